@@ -1,0 +1,1 @@
+"""A network described once, as data, and everything derived from that description."""

@@ -1,0 +1,183 @@
+"""Find the digits in ink: join the strokes of one, part those that touch, and put them in rows."""
+
+from functools import cache
+from itertools import combinations
+from math import inf, log
+
+import cv2
+import numpy as np
+
+from mnist_core.dataset import Pixels
+from mnist_core.errors import DigitLabError
+from mnist_core.reading.marks import Mark
+from mnist_core.reading.paper import smallest_digit, touches_edge
+from mnist_core.reading.pieces import INK_LEVEL, Box, find_pieces, stroke_width
+
+MAX_DIGITS = 300
+MAX_PIECES = 4 * MAX_DIGITS
+MOST_CUTS = 8  # Marks to try cutting apart. Each try is slow, and a page of prose has hundreds.
+SURE = 0.7
+TOO_MANY = (
+    f"There are too many marks to read. The limit is {MAX_DIGITS} digits, so crop the picture."
+)
+
+
+def find_digits(ink: Pixels) -> list[list[Mark]]:
+    """Rows from top to bottom, each from left to right."""
+    labels, pieces = find_pieces(ink)
+    pieces = [piece for piece in pieces if piece.box.size >= smallest_digit(ink) / 3]
+    if len(pieces) > MAX_PIECES:
+        raise DigitLabError(TOO_MANY)
+    marks = without_surroundings([Mark.of(piece, ink, labels) for piece in pieces], ink)
+    if not marks:
+        return []
+    height = usual_height(marks)
+    if sum(mark.box.height > 0.7 * height for mark in marks) > MAX_DIGITS:
+        raise DigitLabError(TOO_MANY)
+    marks = join_strokes([mark for mark in marks if mark.box.size > 0.08 * height], height)
+    marks = [mark for mark in marks if mark.box.size >= smallest_digit(ink)]
+    suspects = [mark for mark in marks if may_be_several(mark)][:MOST_CUTS]
+    marks = [part for mark in marks for part in (cut_apart(mark) if mark in suspects else [mark])]
+    return in_rows(without_clutter(marks))
+
+
+def without_surroundings(marks: list[Mark], ink: Pixels) -> list[Mark]:
+    """What runs off the picture is a desk, a thumb or the page's edge, unless it fits in."""
+    inner = [mark for mark in marks if not touches_edge(mark.box, ink)]
+    digits = [m for m in inner if m.box.height >= 2 * smallest_digit(ink) and m.likeness > SURE]
+    outer = [mark for mark in marks if mark not in inner]
+    if digits:
+        height = usual_height(digits)
+        pen = stroke_width(max(digits, key=lambda mark: mark.area).ink)
+        outer = [m for m in outer if 0.4 < stroke_width(m.ink) / pen < 2.2]
+        fitting = [m for m in outer if m.box.width > 0.05 * height or m.box.height < 1.3 * height]
+        outer = [
+            m
+            for m in fitting
+            if m.box.height > 0.6 * height
+            and m.likeness > SURE
+            or m.box.width < 3 * height
+            and 0.7 < m.box.height / height < 1.4
+        ]
+    return inner + outer
+
+
+def usual_height(marks: list[Mark]) -> float:
+    """The height of a digit here. Tall marks get more say, so that crumbs cannot outvote them."""
+    heights = np.sort([mark.box.height for mark in marks])
+    say = np.cumsum(heights.astype(float) ** 2)
+    return float(heights[say.searchsorted(say[-1] / 2)])
+
+
+def join_strokes(marks: list[Mark], height: float) -> list[Mark]:
+    """Keep joining the pair that gains most by it, until no pair gains."""
+
+    def options(pairs: list[tuple[Mark, Mark]]) -> dict[tuple[Mark, Mark], float]:
+        near = [
+            (a, b)
+            for a, b in pairs
+            if a.box.gap_to(b.box) < 0.4 * max(height, a.box.height, b.box.height)
+        ]
+        return {pair: gain for pair in near if (gain := joining_gain(*pair, height)) > 0}
+
+    gains = options(list(combinations(marks, 2)))
+    while gains:
+        first, second = best = max(gains, key=lambda pair: gains[pair])
+        whole = first.joined(second)
+        marks = [mark for mark in marks if mark not in best]
+        gains = {pair: gain for pair, gain in gains.items() if not set(pair) & set(best)}
+        gains |= options([(whole, mark) for mark in marks])
+        marks.append(whole)
+    return marks
+
+
+def joining_gain(first: Mark, second: Mark, height: float) -> float:
+    """Above zero when two marks make more sense as one digit. It is a rough log of the odds."""
+    small, large = sorted((first, second), key=lambda mark: mark.box.height)
+    box = Box.around([small.box, large.box])
+    scale = max(large.box.height, 0.8 * height)
+    if box.width > 1.9 * max(box.height, scale):
+        return -inf
+    gap = ink_gap(small, large, box) / scale
+    if gap > 0.4:
+        return -inf
+    whole = small.joined(large)
+    shared = small.box.overlap_across(large.box) / min(small.box.width, large.box.width)
+    shortness = sum(max(0.68 - mark.box.height / scale, 0) for mark in (small, large))
+    stacked = max(box.height / max(scale, height) - 1.4, 0)
+    parts = log(small.likeness * large.likeness)
+    return (
+        1.5 * log(whole.likeness)
+        - parts
+        + 9 * shortness
+        + 0.7 * np.clip(shared, 0, 1)
+        - 6 * gap
+        - 2 * stacked
+        + 0.1
+    )
+
+
+def ink_gap(first: Mark, second: Mark, box: Box) -> float:
+    paper = (first.placed_in(box) <= INK_LEVEL).astype(np.uint8)
+    distances = cv2.distanceTransform(paper, cv2.DIST_L2, 3)
+    return float(distances[second.placed_in(box) > INK_LEVEL].min())
+
+
+def may_be_several(mark: Mark) -> bool:
+    shape = mark.box.width / mark.box.height
+    return 0.7 < shape < 7 and mark.likeness < (SURE if shape < 1.7 else 0.98)
+
+
+def cut_apart(mark: Mark) -> list[Mark]:
+    """The upright cuts that leave the most convincing digits, or the mark as it is."""
+    height, width = mark.ink.shape
+    cuts = np.linspace(0, width, round(10 * width / height) + 1).astype(int).tolist()
+
+    @cache
+    def best_from(start: int) -> tuple[float, list[Mark]]:
+        if start == width:
+            return 1, []
+        choices: list[tuple[float, list[Mark]]] = [(0, [])]
+        for end in (cut for cut in cuts if 0.15 < (cut - start) / height < 1.3):
+            part = Mark.trimmed(mark.ink[:, start:end], mark.box.left + start, mark.box.top)
+            if part.box.height > 0.6 * height and part.likeness > 0.5:
+                rest_score, rest = best_from(end)
+                # Cutting through much ink is a sign of cutting through a digit.
+                severed = np.mean(mark.ink[:, end] > INK_LEVEL) if end < width else 0
+                score = 0.92 * part.likeness * (1 - severed / 2) * rest_score
+                choices.append((score, [part, *rest]))
+        return max(choices, key=lambda choice: choice[0])
+
+    score, parts = best_from(0)
+    return parts if parts and score ** (1 / len(parts)) > max(SURE, mark.likeness - 0.2) else [mark]
+
+
+def without_clutter(marks: list[Mark]) -> list[Mark]:
+    """Drop specks, dashes and smudges, by how they compare with the clear digits."""
+    clear = [mark for mark in marks if mark.likeness > SURE]
+    tallest = max((mark.box.height for mark in marks), default=0)
+    clear = [mark for mark in clear if mark.box.height > tallest / 4]
+    if not marks:
+        return []
+    height = usual_height(clear or marks)
+
+    def fits(mark: Mark) -> bool:
+        share = mark.box.height / height
+        return share > 0.4 if mark in clear else 0.6 < share < 1.7 and mark.box.width < 7 * height
+
+    return [mark for mark in marks if fits(mark)]
+
+
+def in_rows(marks: list[Mark]) -> list[list[Mark]]:
+    """Each digit continues the row that ends level with it, so rows may slope."""
+    rows: list[list[Mark]] = []
+    for mark in sorted(marks, key=lambda mark: mark.box.left + mark.box.right):
+        levels = [
+            mark.box.overlap_down(row[-1].box) / min(mark.box.height, row[-1].box.height)
+            for row in rows
+        ]
+        if max(levels, default=0) > 0.25:
+            rows[int(np.argmax(levels))].append(mark)
+        else:
+            rows.append([mark])
+    return sorted(rows, key=lambda row: np.mean([mark.box.top + mark.box.bottom for mark in row]))

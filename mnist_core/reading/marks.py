@@ -1,0 +1,53 @@
+"""A mark is some ink that may be one digit. The starter model judges whether it is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mnist_core.dataset import Pixels
+from mnist_core.network.forward import starter_network
+from mnist_core.reading.framing import to_mnist
+from mnist_core.reading.pieces import INK_LEVEL, Box, Labels, Piece, only
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    box: Box
+    ink: Pixels
+    """The size of the box, and without any other mark's ink."""
+
+    @staticmethod
+    def trimmed(ink: Pixels, left: int, top: int) -> "Mark":
+        inner = Box.of(ink)
+        box = Box(left + inner.left, top + inner.top, left + inner.right, top + inner.bottom)
+        return Mark(box, ink[inner.window])
+
+    @staticmethod
+    def of(piece: Piece, ink: Pixels, labels: Labels) -> "Mark":
+        return Mark(piece.box, only([piece], ink[piece.box.window], labels[piece.box.window]))
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.ink > INK_LEVEL))
+
+    @cached_property
+    def image(self) -> Pixels:
+        return to_mnist(self.ink)
+
+    @cached_property
+    def likeness(self) -> float:
+        """How much this looks like one digit, from 0.1 to 1."""
+        return float(starter_network().probabilities(self.image[np.newaxis]).max())
+
+    def placed_in(self, box: Box) -> Pixels:
+        own = self.box
+        margins = (
+            (own.top - box.top, box.bottom - own.bottom),
+            (own.left - box.left, box.right - own.right),
+        )
+        return np.pad(self.ink, margins)
+
+    def joined(self, other: "Mark") -> "Mark":
+        box = Box.around([self.box, other.box])
+        return Mark(box, np.maximum(self.placed_in(box), other.placed_in(box)))

@@ -1,0 +1,1 @@
+"""Runs: what is recorded, how it is stored, and what can be said about it."""
