@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
+from mnist_core.addresses import EVERY_NETWORK, local_addresses, origin
 from mnist_core.desk import tidy_name
 from mnist_core.errors import DigitLabError
 from mnist_core.files import write_json
@@ -46,10 +47,12 @@ class Entry:
 
 
 class Classroom:
-    def __init__(self, lab: Lab, origin: str, max_visitors: int = MAX_VISITORS) -> None:
-        self.lab, self.origin, self.max_visitors = lab, origin, max_visitors
+    def __init__(self, lab: Lab, address: str, port: int, max_visitors: int = MAX_VISITORS) -> None:
+        self.lab, self.address, self.port, self.max_visitors = lab, address, port, max_visitors
         self.connections: Counter[str] = Counter()
         """How many tabs each person has open."""
+        # Cookies ignore the port, so two classes on one computer need different names.
+        self.cookie = f"digit_lab_{hashlib.sha256(bytes(lab.home.resolve())).hexdigest()[:8]}"
         self._path = lab.home / "classroom.json"
         self._lock = threading.Lock()
         try:
@@ -61,13 +64,16 @@ class Classroom:
                 f"{self._path} is damaged. Delete it to start a new class."
             ) from error
 
-    @property
-    def student_link(self) -> str:
-        return f"{self.origin}/?code={self.register.student_code}"
+    def student_links(self) -> list[str]:
+        """One for each network that the laptop is on right now, the likeliest first."""
+        hosts = local_addresses() if self.address in EVERY_NETWORK else [self.address]
+        return [f"{origin(host, self.port)}/?code={self.register.student_code}" for host in hosts]
 
-    @property
     def teacher_link(self) -> str:
-        return f"{self.origin}/?code={self.register.teacher_code}"
+        return f"{origin(self.address, self.port)}/class?code={self.register.teacher_code}"
+
+    def invitation(self) -> str:
+        return f"Students: {self.student_links()[0]}\nTeacher: {self.teacher_link()}"
 
     def ticket_for(self, code: str, ticket: str = "") -> str | None:
         """The cookie that a link's code earns. A browser that is already in keeps its place."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from mnist_core.errors import DigitLabError
 from mnist_core.runs.record import Stage
 from mnist_core.runs.store import Run
 from mnist_core.settings import DEFAULT_PRESET, PRESETS, RULES, Settings, nearest_preset
@@ -75,6 +76,10 @@ def gap(run: Run) -> float | None:
 
 
 def sweep(base: Settings, name: str, seeds: int = 1) -> list[Settings]:
+    if not base.validation_size:
+        raise DigitLabError(
+            "A sweep is judged on validation images. Set a validation split above 0."
+        )
     return [
         base.changed(**{name: value}, seed=(base.seed + offset) % 2**32)
         for offset in range(seeds)

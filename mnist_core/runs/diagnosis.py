@@ -45,7 +45,7 @@ def diagnose(record: Record) -> Diagnosis:
     best = watched.index(min(watched))
     since = watched[best + 1 :]
     if (
-        len(since) >= 2
+        len(since) >= 3
         and mean(since[-2:]) > 1.06 * watched[best]
         and losses[-1] < 0.8 * min(losses[best], watched[-1])
     ):

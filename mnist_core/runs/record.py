@@ -71,6 +71,10 @@ class Record:
     def active(self) -> bool:
         return self.status in ("waiting", "training")
 
+    @property
+    def can_continue(self) -> bool:
+        return bool(self.snapshots) and not self.active and self.status != "diverged"
+
     @cached_property
     def settings(self) -> Settings:
         """The latest stage's settings, with the epochs of all stages as far as they fit."""
@@ -131,7 +135,7 @@ class Record:
 
     def continued(self, settings: Settings) -> "Record":
         """The record of training on for `settings.epochs` more epochs."""
-        if self.active or self.status == "diverged" or not self.snapshots:
+        if not self.can_continue:
             raise DigitLabError(
                 "Only a run that has ended with a working model can be trained more."
             )

@@ -57,6 +57,7 @@ class Stepper:
 
     def train(self, examples: Examples, rates: Floats) -> Score:
         """Take one step for each learning rate, on the examples' batches in order."""
+        rates = bias_corrected(self.model.optimizer, rates)
         alone = self.shares == 1 and not HAS_GPU
         executor = tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR")
         with executor if alone else nullcontext():
@@ -80,7 +81,6 @@ class Stepper:
         variables = [variable.value for variable in self.model.trainable_variables]
         spread = self.label_smoothing / DIGITS
         targets = tf.one_hot(labels, DIGITS, 1 - self.label_smoothing + spread, spread)
-        rates = bias_corrected(self.model.optimizer, rates)
         total = tf.shape(images)[0]
 
         def step(index: tf.Tensor, seen: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
@@ -125,12 +125,17 @@ def losses_and_hits(logits: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf
     return losses, tf.argmax(logits, axis=1, output_type=tf.int32) == labels
 
 
-def bias_corrected(optimizer: keras.Optimizer, rates: tf.Tensor) -> tf.Tensor:
-    """Adam's correction depends only on the step, so it goes into the rates ahead of the loop."""
+def bias_corrected(optimizer: keras.Optimizer, rates: Floats) -> Floats:
+    """Adam's correction depends only on the step, so it goes into the rates ahead of the loop.
+
+    In NumPy, because TensorFlow rounds a power differently at the end of a vector, which would
+    make a run depend on how its steps were grouped into calls.
+    """
     if not isinstance(optimizer, keras.optimizers.Adam):
         return rates
-    step = tf.cast(optimizer.iterations, tf.float32) + tf.cumsum(tf.ones_like(rates))
-    return rates * tf.sqrt(1 - optimizer.beta_2**step) / (1 - optimizer.beta_1**step)
+    step = int(optimizer.iterations.numpy()) + np.arange(1, len(rates) + 1)
+    correction = np.sqrt(1 - optimizer.beta_2**step) / (1 - optimizer.beta_1**step)
+    return (rates * correction).astype(np.float32)
 
 
 def fused_update(

@@ -1,0 +1,71 @@
+"""What stands around the Streamlit script: the lab, the gate and the /live route."""
+
+import gc
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import cv2
+import streamlit as st
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from threadpoolctl import threadpool_limits
+
+from mnist_core.addresses import origin
+from mnist_core.classroom import Classroom
+from mnist_core.errors import DigitLabError
+from mnist_core.lab import Lab
+from mnist_core.ui import shell, visit
+from mnist_core.ui.gate import Gate, person_with
+from mnist_core.ui.views import live
+
+MAX_LIVE_REQUEST_BYTES = 4_000
+
+
+def open_lab(workers: int = 1) -> Lab:
+    try:
+        return Lab(workers=workers)
+    except DigitLabError as problem:
+        raise SystemExit(f"digit-lab: {problem}") from None
+
+
+def app_options(lab: Lab, classroom: Classroom | None = None) -> dict[str, Any]:
+    """The arguments of `st.App`, for both `streamlit run app.py` and `digit-lab serve`."""
+    visit.SERVED.append(visit.Served(lab, classroom))
+
+    @asynccontextmanager
+    async def lifespan(app: st.App) -> AsyncIterator[None]:
+        # Requests are small and many, so helper threads would only take cores from training.
+        threadpool_limits(1)
+        cv2.setNumThreads(1)
+        gc.freeze()
+        here = origin(st.get_option("server.address") or "localhost", st.get_option("server.port"))
+        print(
+            classroom.invitation() if classroom else f"Digit Lab is running at {here}", flush=True
+        )
+        print("Press Ctrl+C to stop it.", flush=True)
+        try:
+            yield
+        finally:
+            lab.close()
+
+    async def live_view(request: Request) -> Response:
+        person = person_with(request.cookies, classroom)
+        try:
+            if not person or int(request.headers["content-length"]) > MAX_LIVE_REQUEST_BYTES:
+                return Response(status_code=400)
+            asked = live.Request(**json.loads(await request.body()))
+            return JSONResponse(vars(await run_in_threadpool(live.view, lab.desk(person), asked)))
+        except (ValueError, TypeError, KeyError):
+            return Response(status_code=400)
+
+    return {
+        "lifespan": lifespan,
+        "routes": [Route("/live", live_view, methods=["POST"])],
+        "middleware": [Middleware(Gate, classroom=classroom)],
+        "on_script_error": shell.explain_error,
+    }
