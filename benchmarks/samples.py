@@ -65,7 +65,9 @@ def not_a_digit(kind: str, random: Generator) -> Pixels:
     if kind == "blob":
         for _ in range(random.integers(1, 5)):
             centre, radii = random.integers(115, 165, 2), random.integers(30, 85, 2)
-            cv2.ellipse(paper, centre.tolist(), radii.tolist(), random.uniform(0, 180), 0, 360, 255, -1)
+            cv2.ellipse(
+                paper, centre.tolist(), radii.tolist(), random.uniform(0, 180), 0, 360, 255, -1
+            )
         return paper
     marks = np.linspace(60, 220, random.integers(3, 7))
     lines = [np.array([[x, 30], [x, 250]]) + random.normal(0, 5, (2, 2)) for x in marks]

@@ -137,7 +137,7 @@ class Desk:
             try:
                 self._scheduler.submit(Seat(self.store, run.id), run.record)
             except DigitLabError as problem:
-                self.store.change(run.id, save=False, record=run.record.cut_short(str(problem)))
+                self.store.fall_back(run.id, str(problem))
                 raise
         return runs
 

@@ -132,7 +132,7 @@ def dividing(divided: Outcome, raw: Outcome) -> Finding:
 
 
 def moved(examples: Examples, zoom: float, right: float, down: float) -> Examples:
-    matrix = np.array([[zoom, 0, right], [0, zoom, down]])
+    matrix = np.array([[zoom, 0, right], [0, zoom, down]], float)
     images = [cv2.warpAffine(image, matrix, (IMAGE_SIDE, IMAGE_SIDE)) for image in examples.images]
     return Examples(np.stack(images), examples.labels)
 
@@ -225,7 +225,7 @@ LESSONS = {
     "shifted": Lesson(
         "Dense or convolutional", "Which network copes when a digit moves a little?",
         f"Both train on centred digits. Then we move the digits {SHIFT} pixels to the right.",
-        {"dense": quick(), "convnet": from_preset("convnet", epochs=1, validation_split=0.1)},
+        {"dense": quick(), "convnet": from_preset("convnet", epochs=1, validation_split=0.1, shift=0, rotation=0, scale=0)},
         shifted_digits,
     ),
     "centring": Lesson(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -54,7 +55,7 @@ class Rule:
             return "on" if value else "off"
         if isinstance(value, tuple):
             return ",".join(map(str, value)) or "none"
-        return f"{value:.12g}" if isinstance(value, Real) else value
+        return format(Decimal(str(value)).normalize(), "f") if isinstance(value, Real) else value
 
     def show(self, value: Any) -> str:
         """The value as people write it."""
@@ -67,7 +68,7 @@ class Rule:
             number = float("nan")
         if not self.low <= number <= self.high or (kind is int and not number.is_integer()):
             whole = "a whole number " if kind is int else ""
-            raise self._refusal(f"{whole}between {self.low:,} and {self.high:,}", given)
+            raise self._refusal(f"{whole}between {self.write(self.low)} and {self.high:,}", given)
         return kind(number)
 
     def _refusal(self, expected: str, given: object) -> DigitLabError:
@@ -184,7 +185,7 @@ class Settings:
 
     @property
     def validation_size(self) -> int:
-        return round(TRAIN_SIZE * self.validation_split)
+        return max(round(TRAIN_SIZE * self.validation_split), 1) if self.validation_split else 0
 
     @property
     def train_size(self) -> int:
@@ -231,6 +232,9 @@ PRESETS = {
         learning_rate=0.008,
         schedule="cosine",
         label_smoothing=0.1,
+        shift=1,
+        rotation=8,
+        scale=0.05,
         validation_split=0.05,
     ),
 }

@@ -154,3 +154,8 @@ def answer(page):
 
 def open_page(page, title):
     page.get_by_role("link", name=title, exact=True).click()
+
+
+def choose(page, label):
+    """Click one of a row of pills."""
+    page.get_by_test_id("stButtonGroup").get_by_text(label, exact=True).click()

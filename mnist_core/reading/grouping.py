@@ -1,6 +1,5 @@
 """Find the digits in ink: join the strokes of one, part those that touch, and put them in rows."""
 
-from functools import cache
 from itertools import combinations
 from math import inf, log
 
@@ -9,14 +8,14 @@ import numpy as np
 
 from mnist_core.dataset import Pixels
 from mnist_core.errors import DigitLabError
-from mnist_core.reading.marks import Mark
+from mnist_core.reading.cutting import cut_apart, may_be_several
+from mnist_core.reading.marks import SURE, Mark
 from mnist_core.reading.paper import smallest_digit, touches_edge
 from mnist_core.reading.pieces import INK_LEVEL, Box, find_pieces, stroke_width
 
 MAX_DIGITS = 300
 MAX_PIECES = 4 * MAX_DIGITS
 MOST_CUTS = 8  # Marks to try cutting apart. Each try is slow, and a page of prose has hundreds.
-SURE = 0.7
 TOO_MANY = (
     f"There are too many marks to read. The limit is {MAX_DIGITS} digits, so crop the picture."
 )
@@ -44,22 +43,36 @@ def find_digits(ink: Pixels) -> list[list[Mark]]:
 def without_surroundings(marks: list[Mark], ink: Pixels) -> list[Mark]:
     """What runs off the picture is a desk, a thumb or the page's edge, unless it fits in."""
     inner = [mark for mark in marks if not touches_edge(mark.box, ink)]
+    outer = [mark for mark in marks if touches_edge(mark.box, ink)]
     digits = [m for m in inner if m.box.height >= 2 * smallest_digit(ink) and m.likeness > SURE]
-    outer = [mark for mark in marks if mark not in inner]
-    if digits:
-        height = usual_height(digits)
-        pen = stroke_width(max(digits, key=lambda mark: mark.area).ink)
-        outer = [m for m in outer if 0.4 < stroke_width(m.ink) / pen < 2.2]
-        fitting = [m for m in outer if m.box.width > 0.05 * height or m.box.height < 1.3 * height]
-        outer = [
-            m
-            for m in fitting
-            if m.box.height > 0.6 * height
-            and m.likeness > SURE
-            or m.box.width < 3 * height
-            and 0.7 < m.box.height / height < 1.4
+    if not digits:
+        tall = [mark for mark in outer if mark.box.height > len(ink) / 3]
+        cropped_close = [
+            m for m in tall if not hugs_a_side(m.box, ink) or 4 * m.box.width > ink.shape[1]
         ]
-    return inner + outer
+        return marks if any(m.likeness > SURE for m in cropped_close) else inner or cropped_close
+    height, pen = usual_height(digits), stroke_width(max(digits, key=lambda m: m.area).ink)
+
+    def fits_in(mark: Mark) -> bool:
+        box = mark.box
+        if not 0.5 < stroke_width(mark.ink) / pen < 1.8:
+            return False
+        if box.height < 0.6 * height:  # Perhaps a stroke of a digit that is next to it.
+            return any(box.gap_to(digit.box) < 0.2 * height for digit in digits)
+        if max(height, 0.8 * min(box.height, 3 * box.width)) > 0.7 * len(
+            ink
+        ):  # Cropped so close that any digit may touch an edge.
+            return True
+        return mark.likeness > SURE and not hugs_a_side(box, ink)
+
+    return inner + [mark for mark in outer if fits_in(mark)]
+
+
+def hugs_a_side(box: Box, ink: Pixels) -> bool:
+    """Whether it is a sliver along the left or right edge, or sits in a corner."""
+    at_a_side = box.left <= 1 or box.right >= ink.shape[1] - 1
+    at_an_end = box.top <= 1 or box.bottom >= len(ink) - 1
+    return at_a_side and (at_an_end or box.width < 0.3 * box.height)
 
 
 def usual_height(marks: list[Mark]) -> float:
@@ -103,53 +116,17 @@ def joining_gain(first: Mark, second: Mark, height: float) -> float:
         return -inf
     whole = small.joined(large)
     shared = small.box.overlap_across(large.box) / min(small.box.width, large.box.width)
+    shared = min(max(shared, 0), 1)
     shortness = sum(max(0.68 - mark.box.height / scale, 0) for mark in (small, large))
     stacked = max(box.height / max(scale, height) - 1.4, 0)
-    parts = log(small.likeness * large.likeness)
-    return (
-        1.5 * log(whole.likeness)
-        - parts
-        + 9 * shortness
-        + 0.7 * np.clip(shared, 0, 1)
-        - 6 * gap
-        - 2 * stacked
-        + 0.1
-    )
+    looks = 1.5 * log(whole.likeness) - log(small.likeness * large.likeness)
+    return looks + 9 * shortness + 0.7 * shared - gap * (6 - 3 * shared + 6 * stacked) + 0.1
 
 
 def ink_gap(first: Mark, second: Mark, box: Box) -> float:
     paper = (first.placed_in(box) <= INK_LEVEL).astype(np.uint8)
     distances = cv2.distanceTransform(paper, cv2.DIST_L2, 3)
     return float(distances[second.placed_in(box) > INK_LEVEL].min())
-
-
-def may_be_several(mark: Mark) -> bool:
-    shape = mark.box.width / mark.box.height
-    return 0.7 < shape < 7 and mark.likeness < (SURE if shape < 1.7 else 0.98)
-
-
-def cut_apart(mark: Mark) -> list[Mark]:
-    """The upright cuts that leave the most convincing digits, or the mark as it is."""
-    height, width = mark.ink.shape
-    cuts = np.linspace(0, width, round(10 * width / height) + 1).astype(int).tolist()
-
-    @cache
-    def best_from(start: int) -> tuple[float, list[Mark]]:
-        if start == width:
-            return 1, []
-        choices: list[tuple[float, list[Mark]]] = [(0, [])]
-        for end in (cut for cut in cuts if 0.15 < (cut - start) / height < 1.3):
-            part = Mark.trimmed(mark.ink[:, start:end], mark.box.left + start, mark.box.top)
-            if part.box.height > 0.6 * height and part.likeness > 0.5:
-                rest_score, rest = best_from(end)
-                # Cutting through much ink is a sign of cutting through a digit.
-                severed = np.mean(mark.ink[:, end] > INK_LEVEL) if end < width else 0
-                score = 0.92 * part.likeness * (1 - severed / 2) * rest_score
-                choices.append((score, [part, *rest]))
-        return max(choices, key=lambda choice: choice[0])
-
-    score, parts = best_from(0)
-    return parts if parts and score ** (1 / len(parts)) > max(SURE, mark.likeness - 0.2) else [mark]
 
 
 def without_clutter(marks: list[Mark]) -> list[Mark]:

@@ -10,6 +10,8 @@ from mnist_core.network.forward import starter_network
 from mnist_core.reading.framing import to_mnist
 from mnist_core.reading.pieces import INK_LEVEL, Box, Labels, Piece, only
 
+SURE = 0.7  # The probability below which the starter model says "not sure".
+
 
 @dataclass(frozen=True, eq=False)
 class Mark:

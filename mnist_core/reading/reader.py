@@ -9,7 +9,8 @@ from PIL import Image
 
 from mnist_core.dataset import Floats, Pixels
 from mnist_core.reading.framing import just_resize, to_mnist
-from mnist_core.reading.grouping import SURE, find_digits
+from mnist_core.reading.grouping import find_digits
+from mnist_core.reading.marks import SURE
 from mnist_core.reading.paper import find_ink
 from mnist_core.reading.pictures import Source, flattened, grey, open_picture
 from mnist_core.reading.pieces import INK_LEVEL, Box

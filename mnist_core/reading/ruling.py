@@ -14,13 +14,21 @@ def without_ruling(dark: Floats) -> Floats:
         return dark
     across, down = np.abs(lines[:, 2:] - lines[:, :2]).T
     level, upright = lines[down < STEEPEST * across], lines[across < STEEPEST * down]
-    ruled = is_ruling(level, dark.shape)
-    result = erased(dark, level) if ruled else dark
+    height, width = dark.shape
+    # Ruling has more lines than any digit has bars, or runs from edge to edge of a wide picture.
+    ruled = count_lines(level, 0.4 * width, height) >= 4 or (
+        count_lines(level, 0.93 * width, height) >= (1 if width > 1.3 * height else 2)
+    )
+    if ruled:
+        dark = erased(dark, level)
     upright = upright[:, [1, 0, 3, 2]]
-    if len(upright) and (ruled or is_ruling(upright, dark.shape[::-1], fewest=12)):
-        long = np.abs(upright[:, 2] - upright[:, 0]) > 0.6 * len(dark)
-        result = np.minimum(result, erased(np.ascontiguousarray(dark.T), upright[long]).T)
-    return result
+    # Upright lines alone may be a row of ones, unless they run from the top to the bottom.
+    if ruled or count_lines(upright, 0.93 * height, width) >= 4:
+        long = (
+            np.abs(upright[:, 2] - upright[:, 0]) > (0.6 if height > 0.5 * width else 0.93) * height
+        )
+        dark = erased(np.ascontiguousarray(dark.T), upright[long]).T
+    return dark
 
 
 def find_lines(dark: Floats) -> np.ndarray:
@@ -34,19 +42,10 @@ def find_lines(dark: Floats) -> np.ndarray:
     return np.zeros((0, 4), int) if found is None else found.reshape(-1, 4) * step
 
 
-def is_ruling(lines: np.ndarray, shape: tuple[int, ...], fewest: int = 4) -> bool:
-    """Ruling runs from edge to edge, or has more lines than any digit has bars."""
-    height, width = shape
-    lengths = np.abs(lines[:, 2] - lines[:, 0])
-
-    def count(longer_than: float) -> int:
-        rows = np.sort(lines[lengths > longer_than][:, [1, 3]].mean(axis=1))
-        return int(np.sum(np.diff(rows, prepend=-height) > max(height / 50, 6)))
-
-    lone_line_will_do = width > 1.3 * height and fewest == 4
-    return count(0.4 * width) >= fewest or count(0.93 * width) >= (
-        1 if lone_line_will_do else 4 if fewest > 4 else 2
-    )
+def count_lines(lines: np.ndarray, longer_than: float, height: int) -> int:
+    """How many distinct level lines are that long. One printed line may be found several times."""
+    rows = np.sort(lines[np.abs(lines[:, 2] - lines[:, 0]) > longer_than][:, [1, 3]].mean(axis=1))
+    return int(np.sum(np.diff(rows, prepend=-height) > max(height / 50, 6)))
 
 
 def erased(dark: Floats, lines: np.ndarray) -> Floats:

@@ -76,11 +76,13 @@ def diagnose(record: Record) -> Diagnosis:
 
 
 def steps_too_big(record: Record) -> bool:
-    """The training loss is still high, and in the second half rises nearly as often as it falls."""
+    """With an unusually high rate, the training loss stays high or gets stuck."""
     settings = record.settings
     usual_rate = 0.1 if settings.optimizer == "sgd" else 0.003
     late = [point.loss for point in record.points if point.batch >= record.batches / 2]
     if settings.learning_rate <= usual_rate or len(late) < 4:
         return False
-    half = len(late) // 2
-    return mean(late[half:]) > max(0.92 * mean(late[:half]), 0.15 + settings.dropout / 3)
+    earlier, later = mean(late[: len(late) // 2]), mean(late[len(late) // 2 :])
+    healthy = 0.15 + settings.dropout / 2 + 1.5 * settings.label_smoothing
+    stuck = later > 0.92 * earlier and later > healthy
+    return stuck or (settings.learning_rate > 8 * usual_rate and later > 2 * healthy)

@@ -5,7 +5,7 @@ import io
 from dataclasses import asdict
 
 from mnist_core.dataset import TRAIN_SIZE
-from mnist_core.network.layers import Dropout, Layer
+from mnist_core.network.layers import AS_ONE_CHANNEL, Dropout, Layer
 from mnist_core.runs.curves import MEASURES, curve, telling_range
 from mnist_core.runs.record import Record, Stage
 from mnist_core.settings import RULES, Settings
@@ -50,12 +50,10 @@ print(f"Test accuracy: {{test_accuracy:.2%}}")
 
 def keras_script(record: Record) -> str:
     settings = record.settings
-    most_dropout = max(stage.settings.dropout for stage in record.stages)
-    first_dropout = Dropout(record.stages[0].settings.dropout)
-    layers = [
-        layer_code(first_dropout if isinstance(layer, Dropout) else layer)
-        for layer in settings.changed(dropout=most_dropout).layers
-    ]
+    layers = [layer_code(layer) for layer in settings.changed(dropout=most_dropout(record)).layers]
+    if settings.augmented:
+        reshape = layer_code(AS_ONE_CHANNEL)
+        layers = [reshape, *augmentation_code(settings), *(c for c in layers if c != reshape)]
     split = f"x_train, y_train = x[:{settings.train_size}], y[:{settings.train_size}]"
     if settings.validation_size:
         first = TRAIN_SIZE - settings.validation_size
@@ -63,9 +61,7 @@ def keras_script(record: Record) -> str:
     return SCRIPT.format(
         seed=settings.seed,
         split=split,
-        layers="\n".join(
-            f"    keras.layers.{code}," for code in augmentation_code(settings) + layers
-        ),
+        layers="\n".join(f"    keras.layers.{code}," for code in layers),
         smoothing=f"label_smoothing={settings.label_smoothing}" if settings.label_smoothing else "",
         stages="\n".join(stage_code(record, index) for index in range(len(record.stages))),
     )
@@ -85,8 +81,12 @@ def augmentation_code(settings: Settings) -> list[str]:
         (settings.rotation, f"RandomRotation({settings.rotation} / 360"),
         (settings.scale, f"RandomZoom({settings.scale}"),
     ]
-    used = [f'{code}, fill_mode="constant")' for amount, code in moves if amount]
-    return ["Reshape((28, 28, 1))", *used] if used else []
+    return [f'{code}, fill_mode="constant")' for amount, code in moves if amount]
+
+
+def most_dropout(record: Record) -> float:
+    """Keras can change a layer's rate later, but only if it was built with one above zero."""
+    return max(stage.settings.dropout for stage in record.stages)
 
 
 def stage_code(record: Record, index: int) -> str:
@@ -95,11 +95,9 @@ def stage_code(record: Record, index: int) -> str:
     end = later[0].start if later else stage.end if record.active else record.batches
     epochs = max(end // per_epoch - stage.start // per_epoch, 1)
     optimizer = f"keras.optimizers.{RULES['optimizer'].show(settings.optimizer)}"
-    lines = []
-    if index:
-        lines.append("# Train more, with a fresh optimiser.")
-        if settings.hidden and settings.dropout != record.stages[index - 1].settings.dropout:
-            lines.append(f'model.get_layer("dropout").rate = {settings.dropout}')
+    lines = ["# Train more, with a fresh optimiser."] if index else []
+    if settings.hidden and any(s.settings.dropout != settings.dropout for s in record.stages):
+        lines.append(f'model.get_layer("dropout").rate = {settings.dropout}')
     validation = ", validation_data=validation" if settings.validation_size else ""
     lines += [
         f"optimizer = {optimizer}({rate_code(stage)})",

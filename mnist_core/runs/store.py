@@ -21,7 +21,16 @@ from mnist_core.runs.record import Checkpoint, Point, Record, Stage
 from mnist_core.settings import Settings
 
 INTERRUPTED = "Digit Lab was closed during this run. What it had finished is kept."
-DAMAGE = (OSError, ValueError, KeyError, TypeError, IndexError, EOFError, zipfile.BadZipFile)
+DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    ArithmeticError,
+    zipfile.BadZipFile,
+)
 
 
 @dataclass(frozen=True)
@@ -75,6 +84,13 @@ class RunStore:
                     self._write(run)
                     self._sweep(run)
                 self._runs[run_id] = run
+
+    def fall_back(self, run_id: str, message: str) -> None:
+        """When the disk refuses a change, show the run as it was last saved, and say why."""
+        with suppress(*DAMAGE):
+            self.change(run_id, save=False, record=self._runs[run_id].record.cut_short(message))
+            saved = parse_run(self.folder / run_id / "run.json").record
+            self.change(run_id, save=False, record=saved.cut_short(message))
 
     def delete(self, run_id: str) -> None:
         with self._lock:

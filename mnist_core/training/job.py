@@ -77,7 +77,8 @@ class Job:
         try:
             self.save(seats, record)
         except DigitLabError as problem:
-            self.show(seats, record.cut_short(f"{problem} What was saved before is kept."))
+            for seat in seats:
+                seat.store.fall_back(seat.run_id, f"{problem} What was saved before is kept.")
         self.seats = [seat for seat in self.seats if seat not in seats]
         self.leaving -= set(seats)
 

@@ -56,7 +56,11 @@ def phase(desk: Desk) -> str:
 
 def view(desk: Desk, request: Request) -> View:
     current_phase, active = phase(desk), desk.active_runs()
-    slots = home_slots(desk, request) if request.model else {"queue": queue_status(desk, active), "group": group_curves(desk, request.group)}
+    slots = (
+        home_slots(desk, request)
+        if request.model
+        else {"queue": queue_status(desk, active), "group": group_curves(desk, request.group)}
+    )
     soon = any(
         run.record.status == "training" or desk.queue_place(run.id).seconds < 2
         for run in active[:1]
