@@ -43,7 +43,8 @@ def free_port(address: str, wanted: int | None) -> int:
         except OSError as error:
             if error.errno not in (errno.EADDRINUSE, errno.EACCES):
                 raise DigitLabError(
-                    f"Digit Lab cannot listen on {address}, which is not an address of this computer."
+                    f"Digit Lab cannot listen on {address}, which is not an address of this "
+                    "computer."
                 ) from error
     raise DigitLabError(
         f"Port {port} is already in use, or is reserved. Choose another with --port."

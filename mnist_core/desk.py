@@ -42,7 +42,7 @@ class Desk:
         self._submitting = threading.Lock()
 
     def train(self, settings: Settings) -> Run:
-        """Queue a run. Asking again for one that is still going, as a double click does, is a no-op."""
+        """Queue a run. Asking again for one that is still going, as a double click does, gives it."""
         with self._submitting:
             record = new_record(settings)
             same = (run for run in self.active_runs() if run.record.stages == record.stages)
@@ -162,7 +162,8 @@ class Desk:
             if needed > limits.megabytes:
                 raise DigitLabError(
                     f"Your runs would take {needed:,.0f} MB of disk, and the limit is "
-                    f"{limits.megabytes:,.0f} MB. Delete some on the Compare page, or use fewer epochs."
+                    f"{limits.megabytes:,.0f} MB. Delete some on the Compare page, or use fewer "
+                    "epochs."
                 )
 
 

@@ -59,7 +59,8 @@ def guessing(run: Outcome) -> Finding:
     before = run.untrained.accuracy(held_out(run.record.settings.validation_size))
     return Finding(
         {"untrained": before, "after one epoch": run.accuracy},
-        f"Untrained, it read {before:.1%} of the digits correctly. After one epoch: {run.accuracy:.1%}.",
+        f"Untrained, it read {before:.1%} of the digits correctly. After one epoch: "
+        f"{run.accuracy:.1%}.",
         "A new network's weights are random, so it is right about one time in ten, like a "
         "ten-sided die. All that it knows comes from training.",
         before < 0.25 and run.accuracy > 0.9,
@@ -99,7 +100,8 @@ def learning_rates(low: Outcome, usual: Outcome, high: Outcome) -> Finding:
 def activations(relu: Outcome, tanh: Outcome, sigmoid: Outcome) -> Finding:
     return Finding(
         {"ReLU": relu.accuracy, "tanh": tanh.accuracy, "sigmoid": sigmoid.accuracy},
-        f"ReLU reached {relu.accuracy:.1%}, tanh {tanh.accuracy:.1%} and sigmoid {sigmoid.accuracy:.1%}.",
+        f"ReLU reached {relu.accuracy:.1%}, tanh {tanh.accuracy:.1%} and sigmoid "
+        f"{sigmoid.accuracy:.1%}.",
         "Learning passes backwards through each activation's slope. Sigmoid's slope is at most "
         "0.25, so after three layers little is left. ReLU and tanh have slopes of up to 1.",
         min(relu.accuracy, tanh.accuracy) > sigmoid.accuracy + 0.03,
@@ -110,9 +112,12 @@ def deeper_or_wider(small: Outcome, deep: Outcome, wide: Outcome) -> Finding:
     sizes = [f"{run.record.settings.parameters:,}" for run in (small, deep, wide)]
     return Finding(
         {"small": small.accuracy, "deeper": deep.accuracy, "wider": wide.accuracy},
-        f"The small network reached {small.accuracy:.1%} with {sizes[0]} parameters, the deeper one "
-        f"{deep.accuracy:.1%} with {sizes[1]}, and the wider one {wide.accuracy:.1%} with {sizes[2]}.",
-        "All that the later layers know has to squeeze through the first. Four times as many layers "
+        f"The small network reached {small.accuracy:.1%} with {sizes[0]} parameters, the deeper "
+        "one "
+        f"{deep.accuracy:.1%} with {sizes[1]}, and the wider one {wide.accuracy:.1%} with "
+        f"{sizes[2]}.",
+        "All that the later layers know has to squeeze through the first. Four times as many "
+        "layers "
         "cannot bring back what 16 units lost, but four times as many units see more, at a price "
         "in parameters.",
         wide.accuracy > max(small.accuracy, deep.accuracy) + 0.005,
@@ -169,7 +174,8 @@ def centring(run: Outcome) -> Finding:
     before, corner, after = (run.trained.accuracy(examples) for examples in sets.values())
     return Finding(
         dict(zip(sets, (before, corner, after), strict=True)),
-        f"It read {before:.1%} of the digits as they came, {corner:.1%} when they were small and in "
+        f"It read {before:.1%} of the digits as they came, {corner:.1%} when they were small and "
+        "in "
         f"a corner, and {after:.1%} once those were cropped and centred again.",
         "Every digit that it trained on was the same size and in the middle. So Digit Lab frames "
         'your drawing in the same way. Turn on "Just resize" on the first page to see it fail.',
@@ -180,27 +186,39 @@ def centring(run: Outcome) -> Finding:
 
 LESSONS = {
     "guessing": Lesson(
-        "An untrained network", "How good is a network before it has learned anything?",
+        "An untrained network",
+        "How good is a network before it has learned anything?",
         "We check a network before its first step, and again after one epoch.",
-        {"one epoch": quick(epochs=1)}, guessing,
+        {"one epoch": quick(epochs=1)},
+        guessing,
     ),
     "overfitting": Lesson(
-        "Overfitting and dropout", "Can a network study too hard?",
+        "Overfitting and dropout",
+        "Can a network study too hard?",
         "Two networks see the same 2,000 images 30 times. One of them has dropout.",
         {
-            label: quick(hidden=(256,), train_images=2_000, epochs=30, batch_size=32, learning_rate=0.002, dropout=rate)
+            label: quick(
+                hidden=(256,),
+                train_images=2_000,
+                epochs=30,
+                batch_size=32,
+                learning_rate=0.002,
+                dropout=rate,
+            )
             for label, rate in (("no dropout", 0), ("dropout 0.7", 0.7))
         },
         overfitting,
     ),
     "learning-rate": Lesson(
-        "The learning rate", "What if the steps are too small, or too big?",
+        "The learning rate",
+        "What if the steps are too small, or too big?",
         "The same network trains three times, with rates of 0.00001, 0.001 and 0.1.",
         {f"rate {rate}": quick(learning_rate=rate) for rate in ("0.00001", "0.001", "0.1")},
         learning_rates,
     ),
     "activations": Lesson(
-        "Three activations", "Does it matter which bend the units have?",
+        "Three activations",
+        "Does it matter which bend the units have?",
         "Three networks of three hidden layers train with plain SGD: ReLU, tanh and sigmoid.",
         {
             name: quick(activation=name, hidden=(64, 64, 64), optimizer="sgd", learning_rate=0.05)
@@ -209,7 +227,8 @@ LESSONS = {
         activations,
     ),
     "deeper-or-wider": Lesson(
-        "Deeper or wider", "Which helps a small network more: more layers, or more units?",
+        "Deeper or wider",
+        "Which helps a small network more: more layers, or more units?",
         "We start from one layer of 16 units, and try four such layers, then one layer of 64.",
         {
             label: quick(hidden=hidden, epochs=4)
@@ -218,19 +237,29 @@ LESSONS = {
         deeper_or_wider,
     ),
     "dividing": Lesson(
-        "Dividing by 255", "What happens if you forget to divide the pixels by 255?",
+        "Dividing by 255",
+        "What happens if you forget to divide the pixels by 255?",
         "One network gets pixels from 0 to 1. Its twin gets them from 0 to 255.",
-        {"divided by 255": quick(), "not divided": quick(divide_by_255=False)}, dividing,
+        {"divided by 255": quick(), "not divided": quick(divide_by_255=False)},
+        dividing,
     ),
     "shifted": Lesson(
-        "Dense or convolutional", "Which network copes when a digit moves a little?",
+        "Dense or convolutional",
+        "Which network copes when a digit moves a little?",
         f"Both train on centred digits. Then we move the digits {SHIFT} pixels to the right.",
-        {"dense": quick(), "convnet": from_preset("convnet", epochs=1, validation_split=0.1, shift=0, rotation=0, scale=0)},
+        {
+            "dense": quick(),
+            "convnet": from_preset(
+                "convnet", epochs=1, validation_split=0.1, shift=0, rotation=0, scale=0
+            ),
+        },
         shifted_digits,
     ),
     "centring": Lesson(
-        "Why we centre", "Why is your drawing cropped and centred before it is read?",
+        "Why we centre",
+        "Why is your drawing cropped and centred before it is read?",
         "One network reads the same digits three ways: as they are, in a corner, and framed again.",
-        {"dense": quick()}, centring,
+        {"dense": quick()},
+        centring,
     ),
-}  # fmt: skip
+}

@@ -112,7 +112,7 @@ def canvas(page):
 
 
 def placed(page, strokes, left=0.0, top=0.0, size=1.0):
-    """Strokes on a 100×100 grid, as points of the window. Sizes are shares of the canvas's height."""
+    """Strokes on a 100×100 grid as points of the window, in units of the canvas's height."""
     box = canvas(page).bounding_box()
     unit = box["height"]
     return [

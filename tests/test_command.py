@@ -33,7 +33,18 @@ def folder(tmp_path, monkeypatch, random):
 
 
 def test_train_prints_json_and_no_noise_and_its_model_predicts(folder, capsys):
-    words = "train --preset small --epochs 1 --hidden 64 --out model.keras --json".split()
+    words = [
+        "train",
+        "--preset",
+        "small",
+        "--epochs",
+        "1",
+        "--hidden",
+        "64",
+        "--out",
+        "model.keras",
+        "--json",
+    ]
     done = subprocess.run(
         [sys.executable, "-m", "mnist_core", *words], capture_output=True, text=True, check=True
     )
@@ -106,7 +117,16 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path, visit):
     shutil.copytree(ROOT / "mnist_core", source / "mnist_core")
     for name in ("pyproject.toml", "requirements.txt", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    install = "-m pip install --quiet --no-deps --no-index --no-build-isolation --target".split()
+    install = [
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+    ]
     subprocess.run([sys.executable, *install, site, source], check=True, capture_output=True)
     command = [site / "bin" / "digit-lab", "serve", "--port"]
     with Server(

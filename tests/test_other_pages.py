@@ -71,6 +71,7 @@ def test_pictures_are_read_and_not_kept(server, visit, random):
     assert not list(server.home.rglob("*.jp*g"))
     choose(page, "Use the camera")
     before = page.locator(".boxed img").get_attribute("src")
+    page.wait_for_function("document.querySelector('video')?.currentTime > 0.3")
     page.get_by_test_id("stCameraInputButton").filter(has_text="Take Photo").click()
     expect(page.locator(".boxed img")).not_to_have_attribute("src", before)
 
@@ -143,7 +144,9 @@ def test_looking_inside_a_dense_network_and_a_convnet(server, visit):
         open_page(page, "Look inside")
         expect(page.locator(".diagram")).to_contain_text(first_layer)
         page.get_by_role("slider", name="Moment in training").press("Home")
-        expect(page.locator(".diagram").get_by_text(re.compile(r"^([5-9]\d|100)%$"))).to_have_count(0)
+        expect(page.locator(".diagram").get_by_text(re.compile(r"^([5-9]\d|100)%$"))).to_have_count(
+            0
+        )
         for section, words in {
             "Weights": "Dead ReLUs",
             "What mattered": "Ink that mattered",

@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -87,7 +88,7 @@ def test_strokes_of_one_digit_stay_together_and_leaning_digits_apart(random):
         number([draw([s @ lean for s in d], 120, 7) for d in digits], random, False)
     )
     assert text(found) == "54178"
-    assert any(left.box[2] > right.box[0] for left, right in zip(found, found[1:], strict=False))
+    assert any(left.box[2] > right.box[0] for left, right in pairwise(found))
 
 
 def test_an_eight_of_two_separate_rings_is_one_digit():
@@ -110,6 +111,18 @@ def test_photos_are_read_in_order_and_empty_pages_are_empty(scene, random):
     assert predict(photograph(np.zeros((300, 400), np.uint8), scene, random)).text == ""
 
 
+def test_a_ring_round_a_digit_and_a_coin_beside_it_are_not_read(random):
+    ink = np.pad(written("5", random), ((100, 100), (100, 400)))
+    cv2.circle(ink, (165, 185), 110, 255, 6)
+    cv2.circle(ink, (480, 200), 70, 255, -1)
+    assert predict(photograph(ink, "plain", random)).text == "5"
+
+
+def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
+    two = np.array([[[1, 1], [148, 1], [1, 198], [148, 198]]])
+    assert predict(cv2.polylines(np.full((200, 150), 255, np.uint8), two, False, 0, 5)).text == "2"
+
+
 def test_a_fat_pen_does_not_turn_the_holes_into_the_ink():
     assert predict(255 - np.pad(draw(strokes(8), 80, 18), 80)).text == "8"
 
@@ -125,10 +138,20 @@ def on_a_sheet_with_clear_margins():
 
 
 VARIANTS = {
-    **{kind: lambda kind=kind: saved(PAPER.convert("RGB"), kind) for kind in ("PNG", "JPEG", "HEIF", "WEBP", "BMP", "GIF", "TIFF")},
-    **{f"PNG {mode}": lambda mode=mode: saved(PAPER.convert(mode), "PNG") for mode in ("1", "L", "LA", "P")},
-    "PNG 16 bits": lambda: saved(Image.fromarray(np.asarray(PAPER).astype(np.uint16) * 200 + 3000), "PNG"),
-    "PNG clear palette": lambda: saved(Image.fromarray(SEVEN // 128).convert("P"), "PNG", transparency=0),
+    **{
+        kind: lambda kind=kind: saved(PAPER.convert("RGB"), kind)
+        for kind in ("PNG", "JPEG", "HEIF", "WEBP", "BMP", "GIF", "TIFF")
+    },
+    **{
+        f"PNG {mode}": lambda mode=mode: saved(PAPER.convert(mode), "PNG")
+        for mode in ("1", "L", "LA", "P")
+    },
+    "PNG 16 bits": lambda: saved(
+        Image.fromarray(np.asarray(PAPER).astype(np.uint16) * 200 + 3000), "PNG"
+    ),
+    "PNG clear palette": lambda: saved(
+        Image.fromarray(SEVEN // 128).convert("P"), "PNG", transparency=0
+    ),
     "TIFF floats": lambda: saved(Image.fromarray(SEVEN / np.float32(255)), "TIFF"),
     "CMYK": lambda: saved(PAPER.convert("CMYK"), "JPEG"),
     "black in alpha": lambda: saved(in_alpha("black"), "PNG"),
@@ -139,7 +162,7 @@ VARIANTS = {
     "28 pixels": lambda: saved(PAPER.resize((28, 28)), "PNG"),
     "50 megapixels": lambda: saved(PAPER.resize((7000, 7200), Image.Resampling.NEAREST), "JPEG"),
     "array of floats": lambda: SEVEN / 255,
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

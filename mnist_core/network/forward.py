@@ -15,7 +15,7 @@ from mnist_core.network import layers as described
 from mnist_core.network.layers import Conv2D, Dense, Flatten, Layers, Rescaling, Reshape
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
-IMAGES_AT_ONCE = 128  # A convolution unrolls every window, so whole data sets go in parts.
+IMAGES_AT_ONCE = 64
 
 
 def softmax(logits: Floats) -> Floats:
@@ -39,6 +39,11 @@ def convolve(images: Floats, kernel: Floats, layer: Conv2D) -> Floats:
         images = np.pad(images, ((0, 0), margins, margins, (0, 0)))
     windows = sliding_window_view(images, (size, size), axis=(1, 2))[:, ::stride, ::stride]
     return np.tensordot(windows, kernel, axes=((4, 5, 3), (0, 1, 2)))
+
+
+def in_parts(images: Pixels) -> list[Pixels]:
+    """A convolution unrolls every window, so a whole data set would take gigabytes at once."""
+    return np.split(images, range(IMAGES_AT_ONCE, len(images), IMAGES_AT_ONCE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +80,7 @@ class Network:
 
     def probabilities(self, images: Pixels) -> Floats:
         """Ten probabilities for each 28×28 image."""
-        parts = np.split(images, range(IMAGES_AT_ONCE, len(images), IMAGES_AT_ONCE))
-        return np.concatenate([list(self.activations(part))[-1] for part in parts])
+        return np.concatenate([list(self.activations(part))[-1] for part in in_parts(images)])
 
     def accuracy(self, examples: Examples) -> float:
         return float(np.mean(self.probabilities(examples.images).argmax(axis=1) == examples.labels))

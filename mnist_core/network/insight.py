@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mnist_core.dataset import DIGITS, IMAGE_SIDE, Examples, Floats, Pixels, mnist
-from mnist_core.network.forward import Network
-from mnist_core.network.layers import INPUT_SHAPE, Conv2D, Dense, Layer, LayerSummary
+from mnist_core.network.forward import Network, in_parts
+from mnist_core.network.layers import INPUT_SHAPE, Conv2D, Dense, Layer, LayerSummary, summarise
 
 PATCH, PATCH_STRIDE = 4, 2
 DEAD_UNIT_SAMPLE = 500
+EXAM_MULTIPLICATIONS = 3e10  # About a second's work.
 
 
 def lit_layers(network: Network, image: Pixels) -> list[tuple[Dense | Conv2D, Floats]]:
@@ -38,15 +39,14 @@ def first_layer_pictures(network: Network) -> Floats:
 
 
 def dead_relus(network: Network) -> list[tuple[Layer, int, int]]:
-    """For each ReLU layer, how many units stay at zero for all of some images, and out of how many."""
-    outputs = network.activations(mnist("test").images[:DEAD_UNIT_SAMPLE])
+    """For each ReLU layer, how many units never fire on a sample of images, and out of how many."""
+    peaks = [
+        [output.reshape(-1, output.shape[-1]).max(axis=0) for output in network.activations(part)]
+        for part in in_parts(mnist("test").images[:DEAD_UNIT_SAMPLE])
+    ]
     return [
-        (
-            layer,
-            int(np.sum(output.reshape(-1, output.shape[-1]).max(axis=0) == 0)),
-            output.shape[-1],
-        )
-        for layer, output in zip(network.layers, outputs, strict=True)
+        (layer, int(np.sum(np.max(by_part, axis=0) == 0)), len(by_part[0]))
+        for layer, *by_part in zip(network.layers, *peaks, strict=True)
         if isinstance(layer, Dense | Conv2D) and layer.activation == "relu"
     ]
 
@@ -106,7 +106,10 @@ class Exam:
 
 @lru_cache(maxsize=4)
 def sit_test(network: Network) -> Exam:
-    return Exam(mnist("test"), network.probabilities(mnist("test").images))
+    """The whole test set or, for a large network, as many thousands as are quick to read."""
+    per_image = sum(row.multiplications for row in summarise(network.layers))
+    examples = mnist("test")[: 1000 * round(EXAM_MULTIPLICATIONS / per_image / 1000)]
+    return Exam(examples, network.probabilities(examples.images))
 
 
 def parameter_sum(row: LayerSummary) -> str:
@@ -114,7 +117,8 @@ def parameter_sum(row: LayerSummary) -> str:
     count = row.output_shape[-1]
     if isinstance(row.layer, Conv2D):
         size = row.layer.kernel_size
-        return f"{size}×{size}×{row.inputs_per_unit // size**2} window × {count} filters + {count} biases"
+        window = f"{size}×{size}×{row.inputs_per_unit // size**2}"
+        return f"{window} window × {count} filters + {count} biases"
     if isinstance(row.layer, Dense):
         return f"{row.inputs_per_unit:,} inputs × {count} units + {count} biases"
     return "nothing to learn"

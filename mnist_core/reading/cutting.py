@@ -15,7 +15,7 @@ CUTS_PER_HEIGHT = 12
 def may_be_several(mark: Mark) -> bool:
     """The wider a mark is, the more it takes to believe that it is one digit."""
     shape = mark.box.width / mark.box.height
-    return 0.7 < shape < 7 and mark.likeness < np.interp(shape, (1, 2), (0.35, 0.95))
+    return 0.7 < shape < 7 and mark.likeness < float(np.interp(shape, (1, 2), (0.35, 0.95)))
 
 
 def cut_apart(mark: Mark) -> list[Mark]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from mnist_core.dataset import Pixels
 from mnist_core.errors import DigitLabError
+from mnist_core.reading.clutter import without_crumbs, without_objects, without_surroundings
 from mnist_core.reading.cutting import cut_apart, may_be_several
-from mnist_core.reading.marks import SURE, Mark
-from mnist_core.reading.paper import smallest_digit, touches_edge
-from mnist_core.reading.pieces import INK_LEVEL, Box, find_pieces, stroke_width
+from mnist_core.reading.marks import Mark, usual_height
+from mnist_core.reading.paper import smallest_digit
+from mnist_core.reading.pieces import INK_LEVEL, Box, find_pieces
 
 MAX_DIGITS = 300
 MAX_PIECES = 4 * MAX_DIGITS
@@ -28,7 +29,7 @@ def find_digits(ink: Pixels) -> list[list[Mark]]:
     if len(pieces) > MAX_PIECES:
         raise DigitLabError(TOO_MANY)
     marks = without_surroundings([Mark.of(piece, ink, labels) for piece in pieces], ink)
-    if not marks:
+    if not (marks := without_objects(marks, ink)):
         return []
     height = usual_height(marks)
     if sum(mark.box.height > 0.7 * height for mark in marks) > MAX_DIGITS:
@@ -37,49 +38,7 @@ def find_digits(ink: Pixels) -> list[list[Mark]]:
     marks = [mark for mark in marks if mark.box.size >= smallest_digit(ink)]
     suspects = [mark for mark in marks if may_be_several(mark)][:MOST_CUTS]
     marks = [part for mark in marks for part in (cut_apart(mark) if mark in suspects else [mark])]
-    return in_rows(without_clutter(marks))
-
-
-def without_surroundings(marks: list[Mark], ink: Pixels) -> list[Mark]:
-    """What runs off the picture is a desk, a thumb or the page's edge, unless it fits in."""
-    inner = [mark for mark in marks if not touches_edge(mark.box, ink)]
-    outer = [mark for mark in marks if touches_edge(mark.box, ink)]
-    digits = [m for m in inner if m.box.height >= 2 * smallest_digit(ink) and m.likeness > SURE]
-    if not digits:
-        tall = [mark for mark in outer if mark.box.height > len(ink) / 3]
-        cropped_close = [
-            m for m in tall if not hugs_a_side(m.box, ink) or 4 * m.box.width > ink.shape[1]
-        ]
-        return marks if any(m.likeness > SURE for m in cropped_close) else inner or cropped_close
-    height, pen = usual_height(digits), stroke_width(max(digits, key=lambda m: m.area).ink)
-
-    def fits_in(mark: Mark) -> bool:
-        box = mark.box
-        if not 0.5 < stroke_width(mark.ink) / pen < 1.8:
-            return False
-        if box.height < 0.6 * height:  # Perhaps a stroke of a digit that is next to it.
-            return any(box.gap_to(digit.box) < 0.2 * height for digit in digits)
-        if max(height, 0.8 * min(box.height, 3 * box.width)) > 0.7 * len(
-            ink
-        ):  # Cropped so close that any digit may touch an edge.
-            return True
-        return mark.likeness > SURE and not hugs_a_side(box, ink)
-
-    return inner + [mark for mark in outer if fits_in(mark)]
-
-
-def hugs_a_side(box: Box, ink: Pixels) -> bool:
-    """Whether it is a sliver along the left or right edge, or sits in a corner."""
-    at_a_side = box.left <= 1 or box.right >= ink.shape[1] - 1
-    at_an_end = box.top <= 1 or box.bottom >= len(ink) - 1
-    return at_a_side and (at_an_end or box.width < 0.3 * box.height)
-
-
-def usual_height(marks: list[Mark]) -> float:
-    """The height of a digit here. Tall marks get more say, so that crumbs cannot outvote them."""
-    heights = np.sort([mark.box.height for mark in marks])
-    say = np.cumsum(heights.astype(float) ** 2)
-    return float(heights[say.searchsorted(say[-1] / 2)])
+    return in_rows(without_crumbs(marks))
 
 
 def join_strokes(marks: list[Mark], height: float) -> list[Mark]:
@@ -127,22 +86,6 @@ def ink_gap(first: Mark, second: Mark, box: Box) -> float:
     paper = (first.placed_in(box) <= INK_LEVEL).astype(np.uint8)
     distances = cv2.distanceTransform(paper, cv2.DIST_L2, 3)
     return float(distances[second.placed_in(box) > INK_LEVEL].min())
-
-
-def without_clutter(marks: list[Mark]) -> list[Mark]:
-    """Drop specks, dashes and smudges, by how they compare with the clear digits."""
-    clear = [mark for mark in marks if mark.likeness > SURE]
-    tallest = max((mark.box.height for mark in marks), default=0)
-    clear = [mark for mark in clear if mark.box.height > tallest / 4]
-    if not marks:
-        return []
-    height = usual_height(clear or marks)
-
-    def fits(mark: Mark) -> bool:
-        share = mark.box.height / height
-        return share > 0.4 if mark in clear else 0.6 < share < 1.7 and mark.box.width < 7 * height
-
-    return [mark for mark in marks if fits(mark)]
 
 
 def in_rows(marks: list[Mark]) -> list[list[Mark]]:

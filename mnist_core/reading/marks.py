@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mnist_core.dataset import Pixels
+from mnist_core.dataset import Floats, Pixels
 from mnist_core.network.forward import starter_network
 from mnist_core.reading.framing import to_mnist
-from mnist_core.reading.pieces import INK_LEVEL, Box, Labels, Piece, only
+from mnist_core.reading.pieces import INK_LEVEL, Box, Labels, Piece, only, stroke_width
 
 SURE = 0.7  # The probability below which the starter model says "not sure".
 
@@ -38,9 +38,26 @@ class Mark:
         return to_mnist(self.ink)
 
     @cached_property
+    def pen(self) -> float:
+        return stroke_width(np.pad(self.ink, 1))
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return starter_network().probabilities(self.image[np.newaxis])[0]
+
+    @property
     def likeness(self) -> float:
         """How much this looks like one digit, from 0.1 to 1."""
-        return float(starter_network().probabilities(self.image[np.newaxis]).max())
+        return float(self.probabilities.max())
+
+    @property
+    def is_clear(self) -> bool:
+        return self.likeness > SURE
+
+    @property
+    def is_unmistakable(self) -> bool:
+        """Any straight edge or scratch makes a clear 1, but hardly another digit."""
+        return self.likeness > 0.9 and bool(self.probabilities.argmax() != 1)
 
     def placed_in(self, box: Box) -> Pixels:
         own = self.box
@@ -53,3 +70,10 @@ class Mark:
     def joined(self, other: "Mark") -> "Mark":
         box = Box.around([self.box, other.box])
         return Mark(box, np.maximum(self.placed_in(box), other.placed_in(box)))
+
+
+def usual_height(marks: list[Mark]) -> float:
+    """The height of a digit here. Tall marks get more say, so that crumbs cannot outvote them."""
+    heights = np.sort([mark.box.height for mark in marks])
+    say = np.cumsum(heights.astype(float) ** 2)
+    return float(heights[say.searchsorted(say[-1] / 2)])

@@ -17,7 +17,7 @@ def find_ink(picture: Pixels) -> Pixels:
     if (zoom := SMALLEST_WORKING_SIDE // max(picture.shape)) > 1:
         picture = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     if plain is not None:
-        signed = (picture.astype(np.float32) - plain) / 255
+        signed = ((picture - np.float32(plain)) / 255).astype(np.float32)
         lighter = np.maximum(signed, 0).sum() > np.maximum(-signed, 0).sum()
         return solid_ink(without_ruling(signed if lighter else -signed), FAINTEST_INK)
     sheet = sheet_of_paper(picture)

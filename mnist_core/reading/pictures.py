@@ -2,7 +2,6 @@
 
 import io
 import math
-import threading
 import warnings
 from pathlib import Path
 
@@ -23,14 +22,11 @@ TOO_MANY_PIXELS = f"The picture has over {MAX_MEGAPIXELS} megapixels. Save it at
 
 Source = str | Path | bytes | Image.Image | np.ndarray
 
-# A large picture takes hundreds of megabytes to decode, so uploads take turns.
-DECODING = threading.Lock()
-
 
 def open_picture(source: Source) -> Image.Image:
     """The picture as L, RGB or RGBA, shrunk to about three megapixels."""
     try:
-        with DECODING, warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             if isinstance(source, Image.Image):
                 return decoded(source.copy())
             if isinstance(source, np.ndarray):
@@ -52,7 +48,8 @@ def open_picture(source: Source) -> Image.Image:
         raise DigitLabError(TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
         raise DigitLabError(
-            "The file is not an image, or is cut short. Use PNG, JPEG, HEIC, WebP, BMP, GIF or TIFF."
+            "The file is not an image, or is cut short. Use PNG, JPEG, HEIC, WebP, BMP, GIF or "
+            "TIFF."
         ) from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise DigitLabError(f"The file cannot be opened: {error.strerror}.") from error

@@ -15,9 +15,11 @@ def without_ruling(dark: Floats) -> Floats:
     across, down = np.abs(lines[:, 2:] - lines[:, :2]).T
     level, upright = lines[down < STEEPEST * across], lines[across < STEEPEST * down]
     height, width = dark.shape
-    # Ruling has more lines than any digit has bars, or runs from edge to edge of a wide picture.
+    # Ruling has more lines than any digit has bars, or runs from edge to edge. So do the bars of a
+    # closely cropped 2 or 7, but they are at the top and the bottom.
+    midway = level[np.abs(level[:, [1, 3]].mean(axis=1) / height - 0.5) < 0.38]
     ruled = count_lines(level, 0.4 * width, height) >= 4 or (
-        count_lines(level, 0.93 * width, height) >= (1 if width > 1.3 * height else 2)
+        count_lines(midway, 0.93 * width, height) >= (1 if width > 1.3 * height else 2)
     )
     if ruled:
         dark = erased(dark, level)

@@ -113,7 +113,8 @@ def sweep_verdict(results: list[Spread]) -> str:
     if len(results) < 2:
         return "Too few of these runs finished to compare them."
     best, second = sorted(results, key=lambda spread: -spread.mean)[:2]
-    lead = f"The best was {best.label}, {100 * (best.mean - second.mean):.2f} points ahead of {second.label}."
+    margin = 100 * (best.mean - second.mean)
+    lead = f"The best was {best.label}, {margin:.2f} points ahead of {second.label}."
     if min(len(best.accuracies), len(second.accuracies)) < 2:
         return f"{lead} With one seed, a small lead may be luck."
     if min(best.accuracies) > max(second.accuracies):

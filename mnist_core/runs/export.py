@@ -102,7 +102,8 @@ def stage_code(record: Record, index: int) -> str:
     lines += [
         f"optimizer = {optimizer}({rate_code(stage)})",
         'model.compile(optimizer, loss, metrics=["accuracy"])',
-        f"model.fit(x_train, y_train, batch_size={settings.batch_size}, epochs={epochs}{validation})\n",
+        f"model.fit(x_train, y_train, batch_size={settings.batch_size}, "
+        f"epochs={epochs}{validation})\n",
     ]
     return "\n".join(lines)
 

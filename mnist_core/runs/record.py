@@ -78,9 +78,8 @@ class Record:
     @cached_property
     def settings(self) -> Settings:
         """The latest stage's settings, with the epochs of all stages as far as they fit."""
-        return replace(
-            self.stages[-1].settings, epochs=min(self.planned_epochs, RULES["epochs"].high)
-        )  # type: ignore[arg-type]
+        epochs = min(self.planned_epochs, RULES["epochs"].high)
+        return self.stages[-1].settings.changed(epochs=epochs)
 
     @property
     def planned_epochs(self) -> int:

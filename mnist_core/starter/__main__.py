@@ -12,7 +12,7 @@ import numpy as np
 from mnist_core.dataset import DIGITS, TRAIN_SIZE, Examples, Floats, held_out, joined, mnist
 from mnist_core.network.forward import STARTER_FILE, Network, softmax
 from mnist_core.network.framework import keras, tf
-from mnist_core.network.layers import AS_ONE_CHANNEL, Conv2D, Dense, Flatten
+from mnist_core.network.layers import AS_ONE_CHANNEL, Conv2D, Dense, Flatten, Layers
 from mnist_core.starter import corpus
 from mnist_core.starter.strokes import HELD_OUT_WRITERS, read_pendigits
 
@@ -62,7 +62,7 @@ def folded(model: keras.Model, temperature: float = 1) -> Network:
             scale = gamma / np.sqrt(variance + norm.epsilon)
             weights += [conv.get_weights()[0] * scale, beta - mean * scale]
     weights += [part / np.float32(temperature) for part in model.layers[-1].get_weights()]
-    layers = (AS_ONE_CHANNEL, *CONVOLUTIONS, Flatten(), Dense(DIGITS, "softmax"))
+    layers: Layers = (AS_ONE_CHANNEL, *CONVOLUTIONS, Flatten(), Dense(DIGITS, "softmax"))
     return Network(layers, tuple(weights))
 
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-
 from dataclasses import dataclass, field
 from pathlib import Path
 

@@ -196,7 +196,7 @@ class Scheduler:
     def _living_worker(self, slot: int) -> Worker:
         if not self._workers[slot].alive and not self._closing:
             self._workers[slot].close()
-            self._workers[slot] = self._spares.pop(slot, None) or Worker()
+            self._workers[slot] = self._spares.pop(slot) if slot in self._spares else Worker()
         return self._workers[slot]
 
     def _renew_worker(self, slot: int) -> None:

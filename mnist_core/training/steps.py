@@ -151,13 +151,14 @@ def fused_update(
             if isinstance(optimizer, keras.optimizers.Adam):
                 tf.raw_ops.ResourceApplyAdam(
                     var=variable.handle, m=state[2 * index].handle, v=state[2 * index + 1].handle,
-                    beta1_power=0.0, beta2_power=0.0, beta1=optimizer.beta_1, beta2=optimizer.beta_2,
-                    epsilon=optimizer.epsilon, lr=rate, grad=gradient,
+                    beta1=optimizer.beta_1, beta2=optimizer.beta_2, epsilon=optimizer.epsilon,
+                    beta1_power=0.0, beta2_power=0.0, lr=rate, grad=gradient,
                 )  # fmt: skip
             elif isinstance(optimizer, keras.optimizers.RMSprop):
                 tf.raw_ops.ResourceApplyRMSProp(
                     var=variable.handle, ms=state[index].handle, mom=unused_momenta[index].handle,
-                    rho=optimizer.rho, momentum=0.0, epsilon=optimizer.epsilon, lr=rate, grad=gradient,
+                    rho=optimizer.rho, momentum=0.0, epsilon=optimizer.epsilon,
+                    lr=rate, grad=gradient,
                 )  # fmt: skip
             else:
                 tf.raw_ops.ResourceApplyGradientDescent(

@@ -64,7 +64,8 @@ def board(classroom: Classroom) -> None:
         st.html(table(("Rank", "Nickname", "Validation accuracy", "Settings", "Parameters"), rows))
     here = counted(len(classroom.students_present()), "student")
     say(
-        f"{here} connected. The board shows each member's best run, on images that all of them held "
+        f"{here} connected. The board shows each member's best run, on images that all of them "
+        "held "
         f"out. A run must hold out at least {FEWEST_BOARD_IMAGES:,}."
         if rows
         else f"{here} connected. Nobody is on the board yet. Students join it on their Class page.",
@@ -116,7 +117,8 @@ def controls(visit: Visit, classroom: Classroom) -> None:
 def clearing(classroom: Classroom) -> None:
     with st.popover("Clear the class"):
         say(
-            "This deletes every student's runs and drawings, and the links stop working. Yours are kept."
+            "This deletes every student's runs and drawings, and the links stop working. Yours "
+            "are kept."
         )
         if st.button("Delete the class's data", type="primary"):
             classroom.clear()

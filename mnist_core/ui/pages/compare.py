@@ -36,7 +36,8 @@ def page(visit: Visit) -> None:
     if not runs:
         st.html(
             notice(
-                "There are no runs yet. Press Train, change one setting, and train again. Or sweep a setting, which does that for you."
+                "There are no runs yet. Press Train, change one setting, and train again. Or "
+                "sweep a setting, which does that for you."
             )
         )
     elif section == "All runs":
@@ -50,7 +51,8 @@ def damaged_runs(visit: Visit) -> None:
     if damaged := visit.desk.store.damaged:
         st.html(
             notice(
-                f"{counted(len(damaged), 'stored run')} could not be opened, because of damage. The others are fine.",
+                f"{counted(len(damaged), 'stored run')} could not be opened, because of damage. "
+                "The others are fine.",
                 problem=True,
             )
         )
@@ -65,7 +67,8 @@ def side_by_side(visit: Visit, runs: list[Run], names: dict[str, str]) -> None:
     recent = list(dict.fromkeys([*filter(names.get, [visit.own_model]), *reversed(names)]))[:3]
     ids = st.multiselect(
         "Runs to compare", list(reversed(names)), sorted(recent), format_func=names.__getitem__,
-        max_selections=len(charts.PENS), key=f"compared_{len(runs)}_{runs[-1].id}", persist_state="session",
+        max_selections=len(charts.PENS), persist_state="session",
+        key=f"compared_{len(runs)}_{runs[-1].id}",
     )  # fmt: skip
     if not (chosen := [visit.desk.run(run_id) for run_id in ids]):
         return

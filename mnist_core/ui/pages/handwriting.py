@@ -17,7 +17,8 @@ def page(visit: Visit) -> None:
     drawings = visit.desk.handwriting.drawings()
     if not drawings:
         st.html(notice(
-            "Nothing is saved yet. Draw a digit on the first page, then click the right digit under "
+            "Nothing is saved yet. Draw a digit on the first page, then click the right digit "
+            "under "
             "the bars. Three or four of each digit are enough to teach a network your hand."
         ))  # fmt: skip
         st.page_link(visit.pages["draw"], label="Go and draw", icon=":material/draw:")

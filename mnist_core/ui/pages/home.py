@@ -51,7 +51,7 @@ def drawing_and_answer(visit: Visit) -> None:
                 widgets.clear_button("digit")
                 unframed = st.toggle(
                     "Just resize", key="unframed", persist_state="session",
-                    help="Shrink the whole canvas to 28×28, without cropping or centring your digit.",
+                    help="Shrink the whole canvas to 28×28, with no cropping or centring.",
                 )  # fmt: skip
         visit.drawing = [] if ink is None else one_digit(ink, framed=not unframed)
         with st.container(width=170, key="reading"):

@@ -62,7 +62,8 @@ def pick_network(visit: Visit) -> Network:
 def layers(network: Network, image: Pixels) -> None:
     st.html(anatomy.diagram(network, image))
     say(
-        "A dot is a unit, and a square is a feature map. The stronger its colour, the more it fires: blue above zero, orange below.",
+        "A dot is a unit, and a square is a feature map. The stronger its colour, the more it "
+        "fires: blue above zero, orange below.",
         "note quiet",
     )
     st.html(anatomy.layer_table(network.layers))
@@ -74,7 +75,8 @@ def weights(network: Network, image: Pixels) -> None:
         pictures = insight.first_layer_pictures(network)
         st.header("What the first layer looks for")
         say(
-            f"The weights of {min(len(pictures), MOST_PICTURES)} of its {len(pictures)} units or filters. Ink on light blue excites one, and ink on dark orange calms it.",
+            f"The weights of {min(len(pictures), MOST_PICTURES)} of its {len(pictures)} units or "
+            "filters. Ink on light blue excites one, and ink on dark orange calms it.",
             "note quiet",
         )
         st.html(
@@ -121,7 +123,8 @@ def dropout(network: Network, image: Pixels) -> None:
     off = insight.dropout_mask(len(output), rate, step)
     st.html(anatomy.units(output, off, columns=16))
     say(
-        f"In this example, {off.sum()} of {len(off)} units are off (✕). Each has a {rate:.0%} chance, in every step.",
+        f"In this example, {off.sum()} of {len(off)} units are off (✕). Each has a {rate:.0%} "
+        "chance, in every step.",
         "note quiet",
     )
 
@@ -129,7 +132,8 @@ def dropout(network: Network, image: Pixels) -> None:
 def what_mattered(network: Network, image: Pixels) -> None:
     answer = network.probabilities(image[np.newaxis]).argmax()
     say(
-        f"It reads this as {answer}. We changed one small patch at a time: the brighter the glow, the more that change shook the answer.",
+        f"It reads this as {answer}. We changed one small patch at a time: the brighter the glow, "
+        "the more that change shook the answer.",
         "lead",
     )
     maps = {"Ink that mattered, when rubbed out": 0, "Blank paper that mattered, when inked": 255}

@@ -15,7 +15,7 @@ MOST_IMAGES = 40
 
 
 def section(network: Network, image: Pixels) -> None:
-    with st.spinner("Reading 10,000 test images…"):
+    with st.spinner("Reading test images…"):
         exam = sit_test(network)
     confusion(exam)
     left, right = st.columns(2, gap="large")
@@ -48,7 +48,7 @@ def confusion(exam: Exam) -> None:
     truth, answer = st.session_state.get("cell") or exam.commonest_mistake
     left, right = st.columns(2, gap="large")
     with left:
-        st.header("Confusion matrix")
+        st.header(f"Confusion matrix, on {len(exam.examples):,} test images")
         if picked := widgets.markup(
             anatomy.confusion_matrix(exam.confusion, (truth, answer)), "matrix"
         ):

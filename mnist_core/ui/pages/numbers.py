@@ -1,14 +1,15 @@
 """Whole numbers: written on a wide canvas, or found in a picture."""
 
+import threading
 from html import escape
 from urllib.parse import urlsplit
 
 import streamlit as st
 from PIL import Image
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
-
 
 from mnist_core.reading.reader import Found, every_digit, in_picture, read
 from mnist_core.ui import widgets
@@ -18,6 +19,7 @@ from mnist_core.ui.visit import Visit, then_refresh
 
 WIDTH, HEIGHT, PEN = 720, 200, 9
 MOST_CARDS = 40
+ONE_PICTURE_AT_A_TIME = threading.Lock()  # A large one takes hundreds of megabytes to decode.
 
 
 def page(visit: Visit) -> None:
@@ -49,32 +51,36 @@ def writing(visit: Visit, model: str) -> None:
 def picture(visit: Visit, model: str, from_camera: bool) -> None:
     key = f"picture_{st.session_state.setdefault('pictures_read', 0)}"
     here = urlsplit(st.context.url or "")
-    file = None
+    file, beside = None, None
     if not from_camera:
         file = st.file_uploader(
             "A photo, scan or drawing of handwritten digits. It is read, and not kept.", key=key
         )
     elif here.scheme == "https" or here.hostname in ("localhost", "127.0.0.1"):
-        file = st.camera_input("Hold the digits up to the camera.", key=f"{key}_camera", width=480)
+        camera, beside = st.columns(2, gap="large")
+        file = camera.camera_input("Hold the digits up to the camera.", key=f"{key}_camera")
     else:
         st.html(
             notice(
-                "Browsers allow the camera only on secure addresses. Choose Upload a picture: on a phone, that can take a photo too."
+                "Browsers allow the camera only on secure addresses. Choose Upload a picture: on "
+                "a phone, that can take a photo too."
             )
         )
     if file:
-        with then_refresh(visit):
+        with then_refresh(visit), ONE_PICTURE_AT_A_TIME:
             st.session_state.picture = None
             upright, found = in_picture(take(file))
             st.session_state.picture = images.preview(upright), found
     if st.session_state.get("picture"):
-        show_reading(visit, model, *st.session_state.picture, st.container())
+        preview, found = st.session_state.picture
+        show_reading(visit, model, preview, found, beside or st.container())
 
 
 def take(file: UploadedFile) -> bytes:
     """The upload's bytes. Streamlit would hold on to them until the tab closes."""
     st.session_state.pictures_read += 1
-    if context := get_script_run_ctx():
+    context = get_script_run_ctx()
+    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
         context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
     return file.getvalue()
 

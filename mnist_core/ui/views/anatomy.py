@@ -51,14 +51,13 @@ def units(output: Floats, off: Iterable[bool] = (), columns: int = 0) -> str:
     """A dot a unit, stronger the more it fires. Units that are off are crossed out."""
     shares = (output / (np.abs(output).max() or 1))[:MOST_UNITS].tolist()
     crossed = {index for index, is_off in enumerate(off) if is_off}
+    tints = (f"#{'3b7ddd' if s > 0 else 'dd7414'}{round(255 * abs(s)):02x}" for s in shares)
     dots = (
-        "<i>✕</i>"
-        if index in crossed
-        else f'<i style="background:{"#3b7ddd" if share > 0 else "#dd7414"}{round(255 * abs(share)):02x}"></i>'
-        for index, share in enumerate(shares)
+        "<i>✕</i>" if index in crossed else f'<i style="background:{tint}"></i>'
+        for index, tint in enumerate(tints)
     )
-    columns = columns or math.ceil(len(shares) / 16)
-    return f'<div class="units" style="grid-template-columns:repeat({columns},auto)">{"".join(dots)}</div>'
+    layout = f"grid-template-columns:repeat({columns or math.ceil(len(shares) / 16)},auto)"
+    return f'<div class="units" style="{layout}">{"".join(dots)}</div>'
 
 
 def feature_maps(output: Floats) -> str:
@@ -102,11 +101,11 @@ def confusion_matrix(counts: NDArray[np.intp], chosen: tuple[int, int]) -> str:
 
 
 def pixel_values(image: Pixels, divided: bool) -> str:
-    cells = (
-        f'<span style="background:rgb({v},{v},{v});color:{"#000" if v > 127 else "#fff" if v else "#889"}">'
-        f"{format(v / 255, '.2f').removeprefix('0') if divided and v else v}</span>"
-        for v in image.ravel().tolist()
-    )
+    cells = []
+    for value in image.ravel().tolist():
+        colour = "#000" if value > 127 else "#fff" if value else "#889"
+        text = f"{value / 255:.2f}".removeprefix("0") if divided and value else value
+        cells.append(f'<span style="background:rgb{(value,) * 3};color:{colour}">{text}</span>')
     return f'<div class="wide"><div class="values">{"".join(cells)}</div></div>'
 
 

@@ -149,8 +149,8 @@ def probability_bars(probabilities: Sequence[float] = ()) -> str:
         best = " best" if share and share == max(probabilities) else ""
         figure = f"<span>{share:.0%}</span>" if share >= 0.005 else ""
         columns.append(
-            f'<div class="column{best}"><div class="track"><i style="height:{share:.1%}">{figure}</i>'
-            f"</div>{digit}</div>"
+            f'<div class="column{best}"><div class="track">'
+            f'<i style="height:{share:.1%}">{figure}</i></div>{digit}</div>'
         )
     title = '<p class="label">Probability of each digit</p>'
     return f'<div class="bars">{title}<div class="columns">{"".join(columns)}</div></div>'
@@ -192,6 +192,7 @@ def spread_chart(groups: Mapping[str, Sequence[float]]) -> str:
             f'<circle cx="{across(100 * v)}" cy="{y}" r="7" fill="#3b7dddcc"/>' for v in group
         ]
     parts.append(
-        '<text x="50%" y="100%" dy="34" text-anchor="middle">Validation accuracy (%), one dot a seed</text>'
+        '<text x="50%" y="100%" dy="34" text-anchor="middle">'
+        "Validation accuracy (%), one dot a seed</text>"
     )
     return f'<svg class="plot spread" height="{52 * len(groups)}">{"".join(parts)}</svg>'

@@ -67,7 +67,8 @@ def digit_card(digit: Digit, title: str = "") -> str:
         f"<b>{digit.digit}</b>" if digit.sure else f'<b class="unsure">{digit.digit}</b> not sure'
     )
     return (
-        f'<div class="card"><span>{escape(title)}</span><div><header>{answer}{pixels(digit.image, 56)}'
+        f'<div class="card"><span>{escape(title)}</span>'
+        f"<div><header>{answer}{pixels(digit.image, 56)}"
         f"</header>{probability_bars(digit.probabilities)}</div></div>"
     )
 

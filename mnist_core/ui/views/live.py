@@ -8,10 +8,10 @@ import numpy as np
 
 from mnist_core.desk import STARTER, Desk
 from mnist_core.errors import DigitLabError
+from mnist_core.lessons import LESSONS
 from mnist_core.network.forward import Network
 from mnist_core.network.layers import INPUT_SHAPE, Conv2D
 from mnist_core.reading.reader import Digit, Found, read
-from mnist_core.lessons import LESSONS
 from mnist_core.runs.comparison import SWEEPS
 from mnist_core.runs.diagnosis import diagnose
 from mnist_core.runs.record import Record
