@@ -42,7 +42,7 @@ class Desk:
         self._submitting = threading.Lock()
 
     def train(self, settings: Settings) -> Run:
-        """Queue a run. Asking again for one that is still going, as a double click does, gives it."""
+        """Queue a run. If the same one is still going, as after a double click, return that."""
         with self._submitting:
             record = new_record(settings)
             same = (run for run in self.active_runs() if run.record.stages == record.stages)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -136,7 +137,8 @@ def draw(page, digit, **where):
 def draw_by_touch(page, digit, **where):
     session = page.context.new_cdp_session(page)
     for stroke in placed(page, STROKES[digit], **where):
-        for index, (x, y) in enumerate(np.repeat(stroke, 2, axis=0).tolist()):
+        path = np.concatenate([np.linspace(*ends, 4) for ends in pairwise(stroke)])
+        for index, (x, y) in enumerate(path.tolist()):
             kind = "touchMove" if index else "touchStart"
             session.send(
                 "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}

@@ -107,6 +107,9 @@ def test_a_phone_draws_by_touch_and_trains_without_the_sidebar(server, visit):
     expect(page.get_by_text("Training: epoch")).to_be_visible()
     button(page, "Stop").tap()
     expect(page.get_by_text("Stopped.")).to_be_visible()
+    page.get_by_test_id("stExpandSidebarButton").tap()
+    open_page(page, "Lessons")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
 
 
 def test_settings_follow_links_presets_and_typing(server, visit):

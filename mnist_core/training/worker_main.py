@@ -17,11 +17,11 @@ from mnist_core.errors import DigitLabError
 Inbox = queue.Queue[Any]
 
 
-def listen(inboxes: dict[str, Inbox], interrupted: threading.Event) -> None:
+def listen(pipe: BinaryIO, inboxes: dict[str, Inbox], interrupted: threading.Event) -> None:
     """The pipe closes however the server ends, even when it is killed."""
     try:
         while True:
-            kind, content = pickle.load(sys.stdin.buffer)
+            kind, content = pickle.load(pipe)
             if kind == "interrupt":
                 interrupted.set()
                 continue
@@ -54,15 +54,17 @@ def answer(kind: str, work: Callable[..., object], inbox: Inbox, outbox: Inbox) 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl+C, the server first saves the run.
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A stray print must not land among the pickles.
+    # The pipes leave the standard streams, so that no library can read or print among the pickles.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     if sys.platform != "win32":
         os.nice(5)  # Answering a drawing comes before training.
     inboxes: dict[str, Inbox] = {"train": queue.Queue(), "errand": queue.Queue()}
     outbox: Inbox = queue.Queue(maxsize=4)
     interrupted = threading.Event()
-    threading.Thread(target=listen, args=(inboxes, interrupted), daemon=True).start()
-    threading.Thread(target=speak, args=(outbox, pipe), daemon=True).start()
+    threading.Thread(target=listen, args=(requests, inboxes, interrupted), daemon=True).start()
+    threading.Thread(target=speak, args=(outbox, replies), daemon=True).start()
 
     # Imported last, so that the parent's death is noticed while TensorFlow loads.
     from mnist_core.network.keras_model import keras_file

@@ -41,6 +41,7 @@ def show_app() -> None:
     st.logo(widgets.asset("logo.svg"), size="large")
     st.html(f"<style>{widgets.asset('style.css')}</style>")
     with st.container(key="notices"):  # Always there, so that a notice does not remount the page.
+        widgets.component("menu")(key="menu")
         for text, is_problem in visit.notices:
             st.html(notice(text, is_problem))
     chosen.run()

@@ -117,7 +117,7 @@ def pick_model(visit: Visit, label: str = "Model") -> str:
 def sections(*titles: str, key: str) -> str:
     """Like tabs, but only the open one is computed, and they wrap on a phone."""
     chosen = st.pills(
-        "Section", titles, default=titles[0], required=True, key=key,
+        "Section", titles, default=titles[0], required=True, wrap=True, key=key,
         label_visibility="collapsed", persist_state="session",
     )  # fmt: skip
     return chosen or titles[0]

@@ -51,6 +51,7 @@ def collection(visit: Visit, drawings: list[Drawing]) -> None:
                 range(10),
                 default=chosen.digit,
                 required=True,
+                wrap=True,
                 key=f"digit_{chosen.id}",
             )
             if digit is not None and digit != chosen.digit:

@@ -19,7 +19,7 @@ def page(visit: Visit) -> None:
     settings_sidebar(visit)
     with st.container(key="home"):
         train_buttons(visit, "page")
-        with st.container(horizontal=True, vertical_alignment="center", key="who"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="who"):
             model_switch(visit)
             slot("model")
         drawing_and_answer(visit)
@@ -61,6 +61,7 @@ def drawing_and_answer(visit: Visit) -> None:
             slot("seen")
         with st.container(key="chances"):
             slot("bars")
+            slot("remark")
             digit = teach_buttons(enabled=bool(visit.drawing))
             if digit is not None and ink is not None and visit.drawing:
                 try:
@@ -81,6 +82,6 @@ def teach_buttons(enabled: bool) -> int | None:
     """The digit that was just clicked. One widget that springs back is cheaper than ten buttons."""
     clicked: int | None = st.session_state.get("right_digit")
     st.session_state.right_digit = None
-    with st.container(horizontal=True, vertical_alignment="center", key="teach"):
+    with st.container(key="teach"):
         st.pills("Wrong? Save it as", range(10), key="right_digit", disabled=not enabled)
     return clicked

@@ -15,28 +15,26 @@ from mnist_core.ui.views.text import table
 from mnist_core.ui.visit import Visit
 from mnist_core.ui.widgets import say
 
+SECTIONS = ("Layers", "Weights", "What mattered", "Mistakes", "The data", "Activations")
 MOST_PICTURES = 36
 
 
 def page(visit: Visit) -> None:
-    sections = {
-        "Layers": layers,
-        "Weights": weights,
-        "What mattered": what_mattered,
-        "Mistakes": inside_mistakes.section,
-        "The data": inside_data.data,
-        "Activations": inside_data.activations,
-    }
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         st.title("Look inside")
-        section = widgets.sections(*sections, key="looking")
+        section = widgets.sections(*SECTIONS, key="looking")
+    if section == "The data":
+        inside_data.data(visit.settings)
+        return
     network = pick_network(visit)
-    if not visit.drawing and section in ("Layers", "What mattered", "Activations"):
-        say(
-            "This is a digit from MNIST. Draw one on the first page to see yours here.",
-            "note quiet",
-        )
-    sections[section](network, visit.drawing[0].image if visit.drawing else mnist("test").images[0])
+    if section == "Mistakes":
+        inside_mistakes.mistakes(network)
+        return
+    if not visit.drawing:
+        say("This uses a digit from MNIST. Draw one on the first page to see yours.", "note quiet")
+    show = {"Layers": layers, "Weights": weights, "What mattered": what_mattered}
+    image = visit.drawing[0].image if visit.drawing else mnist("test").images[0]
+    show.get(section, inside_data.activations)(network, image)
 
 
 def pick_network(visit: Visit) -> Network:

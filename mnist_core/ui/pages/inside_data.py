@@ -6,20 +6,25 @@ import streamlit as st
 from mnist_core.dataset import DIGITS, TRAIN_SIZE, Pixels, mnist
 from mnist_core.network import insight
 from mnist_core.network.forward import Network, softmax
+from mnist_core.settings import Settings
 from mnist_core.ui import widgets
 from mnist_core.ui.views import anatomy, images
 from mnist_core.ui.views.text import counted, table
-from mnist_core.ui.visit import current_visit
 from mnist_core.ui.widgets import say
 
 PAGE_SIZE = 30
 
 
-def data(network: Network, image: Pixels) -> None:
+def data(settings: Settings) -> None:
     train = mnist("train")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         digit = st.pills(
-            "Browse MNIST by digit", range(DIGITS), default=3, required=True, key="browsed"
+            "Browse MNIST by digit",
+            range(DIGITS),
+            default=3,
+            required=True,
+            wrap=True,
+            key="browsed",
         )
         indices = np.flatnonzero(train.labels == digit)
         number = st.number_input(
@@ -44,7 +49,7 @@ def data(network: Network, image: Pixels) -> None:
     else:
         st.html(anatomy.pixel_values(train.images[chosen], divided=form == "0 to 1"))
     label_and_loss(int(train.labels[chosen]))
-    splits()
+    splits(settings)
 
 
 def label_and_loss(label: int) -> None:
@@ -66,8 +71,7 @@ def label_and_loss(label: int) -> None:
     say("They are the same loss. Only the way of writing the label differs.", "note quiet")
 
 
-def splits() -> None:
-    settings = current_visit().settings
+def splits(settings: Settings) -> None:
     st.header("Shapes and splits")
     parts = [
         ("Training", settings.train_size, "The network learns from these."),

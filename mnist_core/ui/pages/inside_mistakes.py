@@ -3,7 +3,6 @@
 import numpy as np
 import streamlit as st
 
-from mnist_core.dataset import Pixels
 from mnist_core.network.forward import Network
 from mnist_core.network.insight import Exam, sit_test
 from mnist_core.reading.reader import Found, read
@@ -14,7 +13,7 @@ from mnist_core.ui.views.text import counted
 MOST_IMAGES = 40
 
 
-def section(network: Network, image: Pixels) -> None:
+def mistakes(network: Network) -> None:
     with st.spinner("Reading test images…"):
         exam = sit_test(network)
     confusion(exam)

@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 
@@ -77,15 +76,15 @@ def home_slots(desk: Desk, request: Request) -> dict[str, str]:
         if run and model == run.id and not run.record.snapshots:
             model = STARTER  # Until the run has any weights.
         network = desk.network(model, request.batch)
-        model_line = who_answers(desk, model, network)
+        about_model = who_answers(desk, model, network)
         if request.image:
             image = np.frombuffer(base64.b64decode(request.image), np.uint8).reshape(INPUT_SHAPE)
             [digit] = read([Found(image)], network).digits
     except DigitLabError as problem:
-        model_line = notice(str(problem), problem=True)
+        about_model = {"model": "", "remark": notice(str(problem), problem=True)}
     ended = record and not record.active and record.status not in ("diverged", "failed")
     return answer_slots(digit) | {
-        "model": model_line,
+        **about_model,
         "status": status(desk, run)
         if run
         else paragraph("Press Train, and watch a network of your own learn."),
@@ -109,15 +108,13 @@ def answer_slots(digit: Digit | None) -> dict[str, str]:
     }
 
 
-def who_answers(desk: Desk, model: str, network: Network) -> str:
+def who_answers(desk: Desk, model: str, network: Network) -> dict[str, str]:
     if model == STARTER:
-        name, remark = "the starter model", "It comes ready-trained on many styles of handwriting."
+        name, remark = "the starter model", "The starter model comes trained on many hands."
     else:
         name = f"your network ({desk.model_names().get(model, '')})"
         remark = "" if any(isinstance(layer, Conv2D) for layer in network.layers) else DENSE_WARNING
-    return (
-        f'<p class="note"><b>Answering: {escape(name)}.</b> <span class="quiet">{remark}</span></p>'
-    )
+    return {"model": paragraph(f"Answering: {name}"), "remark": paragraph(remark, "quiet")}
 
 
 def previous_record(desk: Desk, run: Run | None) -> Record | None:
@@ -139,7 +136,9 @@ def status(desk: Desk, run: Run) -> str:
     if record.status == "waiting":
         wait = desk.queue_place(run.id)
         words = f"You are number {wait.place} in the queue: about {duration(wait.seconds)} to wait."
-        if not wait.seconds:
+        if any(other.id < run.id for other in desk.active_runs()):
+            words = f"Waiting for your earlier run, about {duration(wait.seconds)}. Stop ends both."
+        elif not wait.seconds:
             words = "Starting TensorFlow…" if wait.warming_up else "Starting…"
         return paragraph(words + shared)
     if record.status == "training":

@@ -15,8 +15,12 @@ def notice(text: str, problem: bool = False) -> str:
 
 def table(headings: Iterable[str], rows: Iterable[Sequence[object]]) -> str:
     head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
-    body = "".join(f"<tr>{''.join(f'<td>{escape(str(c))}</td>' for c in row)}</tr>" for row in rows)
+    body = "".join(f"<tr>{''.join(cell(str(value)) for value in row)}</tr>" for row in rows)
     return f'<div class="scroll"><table class="sheet"><tr>{head}</tr>{body}</table></div>'
+
+
+def cell(text: str) -> str:
+    return f'<td class="long">{escape(text)}</td>' if len(text) > 14 else f"<td>{escape(text)}</td>"
 
 
 def percent(share: float | None, decimals: int = 2) -> str:
