@@ -48,6 +48,8 @@ def test_a_number_is_written_on_a_phone_held_sideways(server, visit):
     for place, digit in enumerate((4, 0, 7, 3)):
         draw_by_touch(page, digit, left=0.05 + 0.85 * place)
     expect(answer(page)).to_have_text("4073")
+    for part in (answer(page), button(page, "Clear")):
+        expect(part).to_be_in_viewport(ratio=0.99)
     expect(page.locator(".boxed span")).to_have_count(4)
     expect(page.locator(".card .bars")).to_have_count(4)
 

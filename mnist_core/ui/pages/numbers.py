@@ -36,7 +36,7 @@ def page(visit: Visit) -> None:
 
 @st.fragment
 def writing(visit: Visit, model: str) -> None:
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="medium", key="writing"):
         with st.container(width=WIDTH):
             ink = widgets.drawing_pad("number", WIDTH, HEIGHT, PEN)
             widgets.clear_button("number")
