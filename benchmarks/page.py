@@ -21,7 +21,7 @@ RANDOM = np.random.default_rng(0)
 
 # Times are taken inside the page, from the pen lifting to the first change of what is watched.
 STOPWATCH = """selector => {
-  const content = () => document.querySelector(selector)?.innerHTML;
+  const content = () => document.querySelector(selector)?.outerHTML;
   const before = content();
   let began;
   for (const event of ["mouseup", "keydown"])
@@ -155,7 +155,7 @@ def main(folder: Path, browser: Browser) -> None:
     def digit_lab() -> Server:
         return Server(Path(tempfile.mkdtemp(dir=folder)))
 
-    slow = measure(browser, tutorial, ".st-key-answer", ".st-key-curves .vega-embed")
+    slow = measure(browser, tutorial, ".st-key-bars img", ".st-key-curves .vega-embed")
     fast = measure(
         browser,
         digit_lab,

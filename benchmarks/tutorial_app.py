@@ -42,7 +42,7 @@ if canvas.image_data is not None:
     figure, axes = pyplot.subplots()
     axes.bar(range(10), probabilities)
     st.image(small, width=112)
-    with st.container(key="answer"):
-        st.text(f"{probabilities.argmax()} ({probabilities.max():.6f})")
-    st.pyplot(figure)
+    st.header(f"Prediction: {probabilities.argmax()}")
+    with st.container(key="bars"):
+        st.pyplot(figure)
     pyplot.close(figure)

@@ -17,11 +17,11 @@ from mnist_core.starter import corpus
 from mnist_core.starter.strokes import HELD_OUT_WRITERS, read_pendigits
 
 CONVOLUTIONS = [
-    Conv2D(32, 5, 2, "relu", "same"),
+    Conv2D(48, 5, 2, "relu", "same"),
     Conv2D(64, 3, 1, "relu", "same"),
-    Conv2D(80, 3, 2, "relu", "same"),
-    Conv2D(96, 3, 1, "relu", "same"),
-    Conv2D(160, 3, 2, "relu", "same"),
+    Conv2D(96, 3, 2, "relu", "same"),
+    Conv2D(128, 3, 1, "relu", "same"),
+    Conv2D(192, 3, 2, "relu", "same"),
 ]
 VALIDATION_SIZE = 5_000
 BATCH_SIZE = 128
@@ -83,7 +83,7 @@ def best_temperature(network: Network, examples: Examples) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m mnist_core.starter", description=__doc__)
     parser.add_argument("pendigits", type=Path, help="UCI's pendigits-orig.tra, uncompressed")
-    parser.add_argument("--epochs", type=int, default=50)
+    parser.add_argument("--epochs", type=int, default=55)
     parser.add_argument("--bfloat16", action="store_true", help="faster where the CPU has it")
     parser.add_argument("--out", type=Path, default=STARTER_FILE)
     arguments = parser.parse_args()
@@ -97,11 +97,11 @@ def main() -> None:
     unseen = [digit for digit in everyone if digit.writer in HELD_OUT_WRITERS]
     scans = mnist("train")[: TRAIN_SIZE - VALIDATION_SIZE]
     shares = [
-        (scans, 0.46),
-        (corpus.framed(zip(scans.images, scans.labels, strict=True)), 0.17),
-        (corpus.framed(corpus.pen_digits(pen * 12, random)), 0.19),
-        (corpus.framed(corpus.styled_digits(50_000, random)), 0.12),
-        (corpus.framed(corpus.no_digits(40_000, pen, random)), 0.06),
+        (scans, 0.52),
+        (corpus.framed(zip(scans.images, scans.labels, strict=True)), 0.16),
+        (corpus.framed(corpus.pen_digits(pen * 12, random)), 0.17),
+        (corpus.framed(corpus.styled_digits(50_000, random)), 0.10),
+        (corpus.framed(corpus.no_digits(40_000, pen, random)), 0.05),
     ]
     unseen_scans = held_out(VALIDATION_SIZE)
     unseen_pen = corpus.framed(
@@ -115,7 +115,9 @@ def main() -> None:
         drawn = (pool[random.permutation(len(pool))[: round(size * part)]] for pool, part in shares)
         mix = joined(*drawn)[random.permutation(size)]
         images = corpus.bent(mix.images, random)
-        images[::8] = mix.images[::8]  # Bending blurs, and real input is crisp.
+        # Bending blurs, and real input is crisp, so more is left as it is towards the end.
+        every = 8 if epoch < 0.85 * arguments.epochs else 3
+        images[::every] = mix.images[::every]
         for batch in np.split(np.arange(size), BATCHES_PER_EPOCH):
             model.train_on_batch(tf.constant(images[batch] / np.float32(255)), targets(mix[batch]))
         network = folded(model)
