@@ -123,6 +123,12 @@ def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
     assert predict(cv2.polylines(np.full((200, 150), 255, np.uint8), two, False, 0, 5)).text == "2"
 
 
+def test_an_image_from_mnist_is_read_as_it_is():
+    for image in held_out(50).images:
+        for picture in (image, 255 - image):
+            assert np.array_equal(predict(picture).digits[0].image, image)
+
+
 def test_a_fat_pen_does_not_turn_the_holes_into_the_ink():
     assert predict(255 - np.pad(draw(strokes(8), 80, 18), 80)).text == "8"
 

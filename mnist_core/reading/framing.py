@@ -20,6 +20,15 @@ def to_mnist(ink: Pixels) -> Pixels:
     return just_resize(centre_by_mass(refitted, IMAGE_SIDE * DETAIL))
 
 
+def is_framed(ink: Pixels) -> bool:
+    """Whether this is already an image like MNIST's, which framing again could only blur."""
+    if ink.shape != (IMAGE_SIDE, IMAGE_SIDE) or np.mean(ink == 0) < 0.5 or ink.max() < 200:
+        return False
+    mass = cv2.moments(ink)
+    off_centre = max(abs(mass[moment] / mass["m00"] - 14) for moment in ("m10", "m01"))
+    return off_centre < 0.6 and 19 <= max(cv2.boundingRect(ink)[2:]) <= 22
+
+
 def just_resize(ink: Pixels) -> Pixels:
     """Shrink to 28×28 and do nothing else, as most tutorials do."""
     return cv2.resize(ink, (IMAGE_SIDE, IMAGE_SIDE), interpolation=cv2.INTER_AREA)

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from mnist_core.dataset import Floats, Pixels
-from mnist_core.reading.framing import just_resize, to_mnist
+from mnist_core.reading.framing import is_framed, just_resize, to_mnist
 from mnist_core.reading.grouping import find_digits
 from mnist_core.reading.marks import SURE
 from mnist_core.reading.paper import find_ink
@@ -85,7 +85,9 @@ def every_digit(ink: Pixels) -> list[Found]:
 def in_picture(source: Source) -> tuple[Image.Image, list[Found]]:
     """The picture, upright and opaque, and the digits in it."""
     picture = flattened(open_picture(source))
-    return picture, every_digit(find_ink(grey(picture)))
+    shades = grey(picture)
+    ready = [Found(ink, shares(Box.of(ink), ink)) for ink in (shades, ~shades) if is_framed(ink)]
+    return picture, ready or every_digit(find_ink(shades))
 
 
 def shares(box: Box, ink: Pixels) -> tuple[float, float, float, float]:
