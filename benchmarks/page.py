@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
@@ -36,6 +36,9 @@ STOPWATCH = """selector => {
   watcher.observe(document.body, all);
 }"""
 
+CANVAS_IS_THERE = """[...document.querySelectorAll(".stBidiComponent div")]
+  .some(each => each.shadowRoot?.querySelector(".upper-canvas"))"""
+
 
 def timed(page: Page, watched: str, act: Callable[[], object], limit: float = 30) -> float:
     page.evaluate(STOPWATCH, watched)
@@ -54,23 +57,32 @@ def stroke(page: Page, watched: str, limit: float = 5) -> float:
     return timed(page, watched, page.mouse.up, limit)
 
 
-def measure(
-    browser: Browser, start: Callable[[], Server], answer: str, curve: str
-) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {"launch": [], "stroke": [], "train": []}
+def launched(
+    browser: Browser, start: Callable[[], Server], answer: str
+) -> Iterator[tuple[Page, float]]:
+    """Three times over: a new server's page, and the seconds until it first answered a stroke."""
     for _ in range(3):
         page = browser.new_context(**DESKTOP).new_page()
         began = time.perf_counter()
         with start() as server:
             page.goto(server.url)
+            page.wait_for_function(CANVAS_IS_THERE)  # Playwright's own waiting backs off.
             stroke(page, answer, limit=30)
-            times["launch"].append(time.perf_counter() - began)
-            page.wait_for_timeout(4000)
-            times["stroke"] += [
-                (page.wait_for_timeout(400), stroke(page, answer))[1] for _ in range(8)
-            ]
-            times["train"].append(timed(page, curve, button(page, "Train").click))
+            yield page, time.perf_counter() - began
             page.close()
+
+
+def measure(
+    browser: Browser, start: Callable[[], Server], answer: str, curve: str
+) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {"launch": [], "stroke": [], "train": []}
+    for page, launch in launched(browser, start, answer):
+        times["launch"].append(launch)
+        page.wait_for_timeout(4000)
+        for _ in range(8):
+            page.wait_for_timeout(400)
+            times["stroke"].append(stroke(page, answer))
+        times["train"].append(timed(page, curve, button(page, "Train").click))
     return times
 
 
@@ -135,10 +147,10 @@ def with_stored_runs(browser: Browser, home: Path) -> None:
 
 
 def main(folder: Path, browser: Browser) -> None:
-    def tutorial() -> Server:
+    def script(name: str) -> Server:
         run = [
             "run",
-            ROOT / "benchmarks/tutorial_app.py",
+            ROOT / "benchmarks" / name,
             "--server.headless=true",
             "--server.address=127.0.0.1",
         ]
@@ -155,7 +167,9 @@ def main(folder: Path, browser: Browser) -> None:
     def digit_lab() -> Server:
         return Server(Path(tempfile.mkdtemp(dir=folder)))
 
-    slow = measure(browser, tutorial, ".st-key-bars img", ".st-key-curves .vega-embed")
+    slow = measure(
+        browser, lambda: script("tutorial_app.py"), ".st-key-bars img", ".st-key-curves .vega-embed"
+    )
     fast = measure(
         browser,
         digit_lab,
@@ -172,6 +186,8 @@ def main(folder: Path, browser: Browser) -> None:
     ):
         row(label, milliseconds([ours]), f"{milliseconds(theirs)} ({median(theirs) / ours:.1f}×)")
     row(f"Answers lost in {STROKES_WHILE_TRAINING} strokes while training", lost, "")
+    bare = launched(browser, lambda: script("bare_app.py"), "[data-testid=stText]")
+    row("Floor for the launch: a bare Streamlit canvas", milliseconds(took for _, took in bare), "")
     with_stored_runs(browser, folder / "full")
 
 

@@ -117,6 +117,8 @@ def test_a_long_run_takes_turns_with_someone_else(lab, desk, monkeypatch):
     monkeypatch.setattr(scheduler, "TURN_SECONDS", 0.2)
     long = past_first_epoch(desk)
     assert finished(lab.desk("latecomer"), QUICK).record.status == "finished"
+    wait_until(lambda: desk.run(long.id).record.status == "training")
+    assert desk.queue_place(long.id).seconds == 0
     paused_at = desk.run(long.id).record.batches
     wait_until(lambda: desk.run(long.id).record.batches > paused_at)
     assert desk.run(long.id).record.active

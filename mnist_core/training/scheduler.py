@@ -77,6 +77,8 @@ class Scheduler:
         now, ahead = time.monotonic(), self._in_order()
         place = next((index for index, job in enumerate(ahead) if seat in job.seats), 0)
         turns = [(job, now - began) for job, began in list(self._running.items())]
+        if any(seat in job.seats for job, _ in turns):  # Its turn has only just begun.
+            return Wait(1, 0, warming_up=False)
         seconds = 0.0
         for job, used in turns + [(job, 0) for job in ahead[:place]]:
             needs = job.work_left * self._seconds_per_work

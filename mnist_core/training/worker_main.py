@@ -59,7 +59,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if sys.platform != "win32":
-        os.nice(5)  # Answering a drawing comes before training.
+        os.nice(10)  # Answering a drawing comes before training.
     inboxes: dict[str, Inbox] = {"train": queue.Queue(), "errand": queue.Queue()}
     outbox: Inbox = queue.Queue(maxsize=4)
     interrupted = threading.Event()

@@ -1,13 +1,16 @@
 """What stands around the Streamlit script: the lab, the gate and the /live route."""
 
 import gc
+import importlib
 import json
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
 import cv2
 import streamlit as st
+from PIL import Image
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -19,6 +22,7 @@ from mnist_core.addresses import origin
 from mnist_core.classroom import Classroom
 from mnist_core.errors import DigitLabError
 from mnist_core.lab import Lab
+from mnist_core.network.forward import starter_network
 from mnist_core.ui import shell, visit
 from mnist_core.ui.gate import Gate, person_with
 from mnist_core.ui.views import live
@@ -33,6 +37,13 @@ def open_lab(workers: int = 1) -> Lab:
         raise SystemExit(f"digit-lab: {problem}") from None
 
 
+def warm_up() -> None:
+    """Load what the first stroke needs while the browser is still loading the page."""
+    importlib.import_module("pandas")  # Streamlit imports it on a component's first use.
+    Image.preinit()
+    starter_network()
+
+
 def app_options(lab: Lab, classroom: Classroom | None = None) -> dict[str, Any]:
     """The arguments of `st.App`, for both `streamlit run app.py` and `digit-lab serve`."""
     visit.SERVED.append(visit.Served(lab, classroom))
@@ -43,6 +54,7 @@ def app_options(lab: Lab, classroom: Classroom | None = None) -> dict[str, Any]:
         threadpool_limits(1)
         cv2.setNumThreads(1)
         gc.freeze()
+        threading.Thread(target=warm_up, daemon=True).start()
         here = origin(st.get_option("server.address") or "localhost", st.get_option("server.port"))
         print(
             classroom.invitation() if classroom else f"Digit Lab is running at {here}", flush=True
