@@ -164,12 +164,12 @@ def reading_run() -> Iterator[None]:
 
 
 def cached_network(path: Path) -> Network:
-    """Large networks are read afresh, which keeps the cache under 70 MB."""
+    """Large networks are read afresh, which keeps the cache under 16 MB."""
     status = path.stat()
     return remembered(path, status.st_mtime_ns) if status.st_size < 2e6 else load_network(path)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def remembered(path: Path, written: int) -> Network:
     return load_network(path)
 

@@ -14,7 +14,7 @@ from mnist_core.training.worker import Worker
 
 TURN_SECONDS = 8  # After this, a run pauses if someone else is waiting.
 SHARE_FINISHED_FOR_SECONDS = 60  # A class does not press Train in the same instant.
-USES_PER_WORKER = 25  # TensorFlow never gives back all the memory of a graph.
+USES_PER_WORKER = 12  # TensorFlow never gives back all the memory of a graph.
 
 
 def workers_for_a_class() -> int:
