@@ -21,20 +21,23 @@ def main(home: Path) -> None:
     random, drawings = np.random.default_rng(0), canvas_states(STROKES_PER_RUN)
     sizes = []
     with Server(home) as server:
+        visitor = Visitor(server.url, "epochs=1")
         for count in range(WARM_UP_RUNS + RUNS):
-            hidden = ",".join(map(str, random.integers(16, 257, random.integers(1, 4))))
-            optimizer = random.choice(["adam", "sgd", "rmsprop"])
-            network = "convnet" if count % 5 == 0 else "dense"
-            query = f"epochs=1&hidden={hidden}&optimizer={optimizer}&network={network}&seed={count}"
-            visitor = Visitor(server.url, query)
+            visitor.set(
+                hidden=",".join(map(str, random.integers(16, 257, random.integers(1, 4)))),
+                optimizer=random.choice(["Adam", "SGD", "RMSprop"]),
+                network="convnet" if count % 5 == 0 else "dense",
+                seed=count + 1,
+            )
             visitor.train()
             assert all(map(visitor.draw, drawings)), "An answer was lost."
             visitor.follow()
             assert "Finished" in visitor.slots["status"], visitor.slots["status"]
-            visitor.leave()
+            assert f"seed {count + 1}" in visitor.slots["model"], visitor.slots["model"]
             sizes.append(
                 [*megabytes(psutil.Process(server.process.pid)), max(megabytes(*server.workers()))]
             )
+        visitor.leave()
     warm, later = np.max(sizes[:WARM_UP_RUNS], axis=0), np.max(sizes[WARM_UP_RUNS:], axis=0)
     heading(
         "Memory", "Process", f"Peak in the first {WARM_UP_RUNS} runs", f"Peak in the next {RUNS}"

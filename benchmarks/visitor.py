@@ -59,10 +59,11 @@ class Visitor:
         self.widgets: dict[str, tuple[str, str]] = {}
         self.live: dict[str, Any] = {}
         self.slots: dict[str, str] = {}
+        self.unfolded = False
         self.turn = threading.Lock()
         self.rerun()
 
-    def rerun(self, widget: str = "", click: bool = False) -> float:
+    def rerun(self, widget: str = "", **value: object) -> float:
         """Seconds until the server has finished answering."""
         with self.turn:
             message = BackMsg()
@@ -70,8 +71,10 @@ class Visitor:
             asked.query_string = self.query
             if widget:
                 widget_id, asked.fragment_id = self.widgets[widget]
-                if click:
-                    asked.widget_states.widgets.add(id=widget_id, trigger_value=True)
+                if value:
+                    asked.widget_states.widgets.add(id=widget_id, **value)
+            if self.unfolded:
+                asked.widget_states.widgets.add(id=self.widgets["more"][0], bool_value=True)
             if self.drawing:
                 asked.widget_states.widgets.add(
                     id=self.widgets["digit"][0], json_value=self.drawing
@@ -84,7 +87,9 @@ class Visitor:
 
     def take_in(self, message: ForwardMsg) -> bool:
         """Whether there is more to come."""
-        element = message.delta.new_element
+        element, expander = message.delta.new_element, message.delta.add_block.expandable
+        if expander.id.endswith("-more"):
+            self.widgets["more"] = expander.id, message.delta.fragment_id
         if kind := element.WhichOneof("type"):
             content = getattr(element, kind)
             self.errors += kind == "exception" or 'role="alert"' in getattr(content, "body", "")
@@ -102,8 +107,15 @@ class Visitor:
         seconds = self.rerun("digit")
         return seconds if self.live["request"]["image"] != before and self.slots["answer"] else None
 
+    def set(self, **settings: object) -> None:
+        """Type or choose values under "More settings"."""
+        self.unfolded = True
+        self.rerun("more")
+        for name, value in settings.items():
+            self.rerun(f"setting_{name}", string_value=str(value))
+
     def train(self) -> None:
-        self.rerun("sidebar_train", click=True)
+        self.rerun("sidebar_train", trigger_value=True)
 
     def follow(self, until: threading.Event | None = None) -> None:
         """Poll as live.js does, until the run has ended."""

@@ -20,7 +20,7 @@ from mnist_core.ui.views.images import pixels
 from mnist_core.ui.views.text import counted, duration, notice, paragraph
 
 DENSE_WARNING = (
-    "A dense network misreads about one real drawing in nine, because it learns MNIST's exact "
+    "A dense network misreads about one real drawing in ten, because it learns MNIST's exact "
     "pixel positions rather than shapes. Try the convnet preset."
 )
 SHARED = "Someone else chose the same settings and seed, so you share one training."
