@@ -82,7 +82,9 @@ def measure(
         for _ in range(8):
             page.wait_for_timeout(400)
             times["stroke"].append(stroke(page, answer))
-        times["train"].append(timed(page, curve, button(page, "Train").click))
+        times["train"].append(
+            timed(page, curve, page.get_by_role("button", name="Train", exact=True).click)
+        )
     return times
 
 

@@ -27,6 +27,9 @@ QUIET = [
 DESKTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
+STYLED = """[...document.querySelectorAll(".stApp")].some(app =>
+  getComputedStyle(app).getPropertyValue("--accent"))"""
+
 RING = np.linspace(0, 2 * np.pi, 17)
 STROKES = {
     0: [list(zip(50 + 26 * np.sin(RING), 50 - 42 * np.cos(RING), strict=True))],
@@ -147,6 +150,8 @@ def draw_by_touch(page, digit, **where):
 
 
 def button(page, name):
+    if name.startswith(("Train", "Stop")):  # There are two of each until the style sheet is in.
+        page.wait_for_function(STYLED)
     return page.get_by_role("button", name=name, exact=True)
 
 

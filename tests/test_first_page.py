@@ -126,6 +126,8 @@ def test_settings_follow_links_presets_and_typing(server, visit):
         expect(page.get_by_text(shown)).to_be_visible()
     page.get_by_text("Link to these settings").click()
     expect(page.locator("code")).to_have_text(f"{server.url}/?hidden=none&seed=3")
+    page = visit(server.url)  # Scrolling back up to the list would close it.
+    canvas(page)
     page.get_by_role("combobox", name="Preset").click()
     page.get_by_role("option", name="deep").click()
     expect(page.get_by_text("242,762 parameters")).to_be_visible()

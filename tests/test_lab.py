@@ -95,7 +95,9 @@ def test_a_killed_worker_is_reported_and_replaced(desk):
 
 def test_a_worn_worker_is_replaced_while_runs_go_on(desk, monkeypatch):
     def workers():
-        return {child.pid for child in psutil.Process().children() if "-P" in child.cmdline()}
+        everyone = (each.info for each in psutil.process_iter(["pid", "ppid", "cmdline"]))
+        own = (each for each in everyone if each["ppid"] == os.getpid())
+        return {each["pid"] for each in own if "-P" in (each["cmdline"] or [])}
 
     finished(desk)
     before = workers()

@@ -1,6 +1,7 @@
 """Numbers, handwriting, comparison, looking inside and lessons, in a real browser."""
 
 import io
+import itertools
 import re
 import zipfile
 
@@ -10,14 +11,16 @@ from playwright.sync_api import expect
 from tests.driving import PHONE, answer, button, canvas, choose, draw, draw_by_touch, open_page
 from tests.photos import photograph, written
 
+SEEDS = itertools.count(1)
 HOSTILE = '<img src=x onerror="throw 1"> **b** [a](b) :red[c] =1+1'
 
 
 def train(visit, server, query):
-    page = visit(f"{server.url}?train_images=3000&{query}")
+    seed = next(SEEDS)  # It is in the run's name, which tells this run from earlier ones.
+    page = visit(f"{server.url}?train_images=3000&seed={seed}&{query}")
     draw(page, 0)
     button(page, "Train").click()
-    expect(page.get_by_text(re.compile(r"Answering.*training images 3000"))).to_be_visible()
+    expect(page.get_by_text(re.compile(rf"Answering.*seed {seed}"))).to_be_visible()
     expect(page.get_by_text("Finished in")).to_be_visible()
     expect(button(page, "Train more")).to_be_enabled()
     return page
@@ -107,7 +110,7 @@ def test_comparing_renaming_loading_and_deleting(server, visit):
     assert download(page, "Keras model").startswith(b"PK")
     open_page(page, "Compare")
     expect(page.get_by_role("columnheader", name="Dropout")).to_be_visible()
-    expect(page.get_by_role("columnheader", name="Seed")).to_have_count(0)
+    expect(page.get_by_role("columnheader", name="Activation")).to_have_count(0)
     expect(page.get_by_text("Not by test accuracy")).to_be_visible()
     expect(page.locator(".card header b").first).to_have_text("0")
 

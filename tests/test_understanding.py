@@ -134,7 +134,7 @@ assert "mnist_core" not in sys.modules
 
 
 def test_models_load_and_scripts_run_in_stock_keras(desk, tmp_path):
-    small = {"train_images": 2000, "epochs": 1, "validation_split": 0.01}
+    small = {"train_images": 10_000, "epochs": 1, "validation_split": 0.01}
     dense, convnet = trained(
         desk,
         Settings(**small, dropout=0, shift=1, rotation=5, scale=0.1),
