@@ -113,13 +113,11 @@ def deeper_or_wider(small: Outcome, deep: Outcome, wide: Outcome) -> Finding:
     return Finding(
         {"small": small.accuracy, "deeper": deep.accuracy, "wider": wide.accuracy},
         f"The small network reached {small.accuracy:.1%} with {sizes[0]} parameters, the deeper "
-        "one "
-        f"{deep.accuracy:.1%} with {sizes[1]}, and the wider one {wide.accuracy:.1%} with "
+        f"one {deep.accuracy:.1%} with {sizes[1]}, and the wider one {wide.accuracy:.1%} with "
         f"{sizes[2]}.",
         "All that the later layers know has to squeeze through the first. Four times as many "
-        "layers "
-        "cannot bring back what 16 units lost, but four times as many units see more, at a price "
-        "in parameters.",
+        "layers cannot bring back what 16 units lost, but four times as many units see more, at a "
+        "price in parameters.",
         wide.accuracy > max(small.accuracy, deep.accuracy) + 0.005,
     )
 
@@ -175,8 +173,7 @@ def centring(run: Outcome) -> Finding:
     return Finding(
         dict(zip(sets, (before, corner, after), strict=True)),
         f"It read {before:.1%} of the digits as they came, {corner:.1%} when they were small and "
-        "in "
-        f"a corner, and {after:.1%} once those were cropped and centred again.",
+        f"in a corner, and {after:.1%} once those were cropped and centred again.",
         "Every digit that it trained on was the same size and in the middle. So Digit Lab frames "
         'your drawing in the same way. Turn on "Just resize" on the first page to see it fail.',
         after > corner + 0.3,

@@ -8,7 +8,14 @@ from numpy.typing import NDArray
 
 from mnist_core.dataset import DIGITS, IMAGE_SIDE, Examples, Floats, Pixels, mnist
 from mnist_core.network.forward import Network, in_parts
-from mnist_core.network.layers import INPUT_SHAPE, Conv2D, Dense, Layer, LayerSummary, summarise
+from mnist_core.network.layers import (
+    INPUT_SHAPE,
+    Conv2D,
+    Dense,
+    Layer,
+    LayerSummary,
+    count_multiplications,
+)
 
 PATCH, PATCH_STRIDE = 4, 2
 DEAD_UNIT_SAMPLE = 500
@@ -107,7 +114,7 @@ class Exam:
 @lru_cache(maxsize=4)
 def sit_test(network: Network) -> Exam:
     """The whole test set or, for a large network, as many thousands as are quick to read."""
-    per_image = sum(row.multiplications for row in summarise(network.layers))
+    per_image = count_multiplications(network.layers)
     examples = mnist("test")[: 1000 * round(EXAM_MULTIPLICATIONS / per_image / 1000)]
     return Exam(examples, network.probabilities(examples.images))
 

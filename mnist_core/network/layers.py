@@ -93,6 +93,11 @@ def count_parameters(layers: Layers) -> int:
     return sum(row.parameters for row in summarise(layers))
 
 
+def count_multiplications(layers: Layers) -> int:
+    """The work of reading one image."""
+    return sum(row.multiplications for row in summarise(layers))
+
+
 def to_json(layers: Layers) -> list[tuple[str, dict[str, Any]]]:
     return [(type(layer).__name__, asdict(layer)) for layer in layers]
 

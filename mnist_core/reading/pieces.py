@@ -63,9 +63,6 @@ class Box:
     def gap_to(self, other: "Box") -> float:
         return hypot(min(self.overlap_across(other), 0), min(self.overlap_down(other), 0))
 
-    def grown(self, by: int) -> "Box":
-        return Box(max(self.left - by, 0), max(self.top - by, 0), self.right + by, self.bottom + by)
-
 
 @dataclass(frozen=True)
 class Piece:

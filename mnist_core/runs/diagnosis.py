@@ -52,8 +52,8 @@ def diagnose(record: Record) -> Diagnosis:
         return Diagnosis(
             "overfitting",
             f"It is overfitting from epoch {best + 1}: training loss keeps falling while "
-            "validation "
-            "loss rises, so it is memorising its images. Try more dropout, or more images.",
+            "validation loss rises, so it is memorising its images. Try more dropout, or more "
+            "images.",
         )
     if (
         settings.validation_size

@@ -8,7 +8,7 @@ from pathlib import Path
 from mnist_core.errors import DigitLabError
 from mnist_core.files import writing
 from mnist_core.network.forward import Network
-from mnist_core.network.layers import summarise
+from mnist_core.network.layers import count_multiplications
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.store import RunStore, save_optimizer, share_file
 
@@ -34,7 +34,7 @@ class Job:
     @property
     def work_left(self) -> float:
         settings = self.record.settings
-        per_image = sum(row.multiplications for row in summarise(settings.layers))
+        per_image = count_multiplications(settings.layers)
         batches = self.record.stages[-1].end - self.record.batches
         return batches * (per_image * settings.batch_size + STEP_OVERHEAD)
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mnist_core.dataset import DIGITS, Examples, Floats
 from mnist_core.network.framework import HAS_GPU, THREADS, keras, tf
-from mnist_core.network.layers import INPUT_SHAPE, Layers, summarise
+from mnist_core.network.layers import INPUT_SHAPE, Layers, count_multiplications
 
 MULTIPLICATIONS_PER_SHARE = 6_000_000  # With less to do, a thread costs more than it saves.
 SCORED_AT_ONCE = 1_000
@@ -47,7 +47,7 @@ class Stepper:
         self, model: keras.Model, layers: Layers, batch_size: int, label_smoothing: float = 0
     ) -> None:
         self.model, self.batch_size, self.label_smoothing = model, batch_size, label_smoothing
-        work = batch_size * sum(row.multiplications for row in summarise(layers))
+        work = batch_size * count_multiplications(layers)
         # A heavy batch is cut into shares for several threads. Their gradients add up to one step.
         shares = min(work // MULTIPLICATIONS_PER_SHARE, THREADS, batch_size)
         self.shares = 1 if HAS_GPU else max(shares, 1)

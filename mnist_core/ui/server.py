@@ -30,9 +30,9 @@ from mnist_core.ui.views import live
 MAX_LIVE_REQUEST_BYTES = 4_000
 
 
-def open_lab(workers: int = 1) -> Lab:
+def open_lab() -> Lab:
     try:
-        return Lab(workers=workers)
+        return Lab()
     except DigitLabError as problem:
         raise SystemExit(f"digit-lab: {problem}") from None
 

@@ -11,7 +11,7 @@ from mnist_core.desk import STARTER, TUNED, Desk
 from mnist_core.errors import DigitLabError
 from mnist_core.lab import Lab
 from mnist_core.reading.reader import Found
-from mnist_core.settings import Settings
+from mnist_core.settings import DEFAULT_PRESET, Settings
 from mnist_core.ui.gate import person_with
 
 
@@ -30,7 +30,7 @@ class Visit:
     person: str
     desk: Desk
     settings: Settings = field(default_factory=Settings)
-    preset: str = "dropout"
+    preset: str = DEFAULT_PRESET
     settings_problem: tuple[str, str] | None = None
     """The setting that was last given a bad value, and the message about it."""
     own_model: str = ""

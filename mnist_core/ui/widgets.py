@@ -114,6 +114,14 @@ def pick_model(visit: Visit, label: str = "Model") -> str:
     )  # fmt: skip
 
 
+def presses(label: str) -> int:
+    """A button, and how many times it has been pressed."""
+    key = f"presses of {label}"
+    count: int = st.session_state.get(key, 0) + st.button(label)
+    st.session_state[key] = count
+    return count
+
+
 def sections(*titles: str, key: str) -> str:
     """Like tabs, but only the open one is computed, and they wrap on a phone."""
     chosen = st.pills(

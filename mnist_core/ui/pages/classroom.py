@@ -65,8 +65,7 @@ def board(classroom: Classroom) -> None:
     here = counted(len(classroom.students_present()), "student")
     say(
         f"{here} connected. The board shows each member's best run, on images that all of them "
-        "held "
-        f"out. A run must hold out at least {FEWEST_BOARD_IMAGES:,}."
+        f"held out. A run must hold out at least {FEWEST_BOARD_IMAGES:,}."
         if rows
         else f"{here} connected. Nobody is on the board yet. Students join it on their Class page.",
         "note quiet",

@@ -18,8 +18,7 @@ def page(visit: Visit) -> None:
     if not drawings:
         st.html(notice(
             "Nothing is saved yet. Draw a digit on the first page, then click the right digit "
-            "under "
-            "the bars. Three or four of each digit are enough to teach a network your hand."
+            "under the bars. Three or four of each digit are enough to teach a network your hand."
         ))  # fmt: skip
         st.page_link(visit.pages["draw"], label="Go and draw", icon=":material/draw:")
         return

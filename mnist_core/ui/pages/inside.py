@@ -115,9 +115,7 @@ def dropout(network: Network, image: Pixels) -> None:
     output = next(
         out for layer, out in insight.lit_layers(network, image) if isinstance(layer, Dense)
     )
-    step = st.session_state.dropout_step = st.session_state.get("dropout_step", 0) + st.button(
-        "Another step"
-    )
+    step = widgets.presses("Another step")
     off = insight.dropout_mask(len(output), rate, step)
     st.html(anatomy.units(output, off, columns=16))
     say(

@@ -30,9 +30,7 @@ def mistakes(network: Network) -> None:
         st.html(images.gallery(mistake(exam, index) for index in exam.confident_mistakes()[:18]))
 
     st.header("Random test digits")
-    draw = st.session_state.random_draw = st.session_state.get("random_draw", 0) + st.button(
-        "Show others"
-    )
+    draw = widgets.presses("Show others")
     sample = exam.examples[np.random.default_rng(draw).choice(len(exam.examples), 6, replace=False)]
     digits = read([Found(each) for each in sample.images], network).digits
     st.html(
