@@ -174,3 +174,32 @@ def test_a_lesson_explains_its_own_figures(server, visit):
     expect(page.locator("[data-slot=group] .plot")).to_have_count(2)
     choose(page, "Glossary")
     expect(page.get_by_text("Tensor.", exact=True)).to_be_visible()
+
+
+def test_a_second_tab_does_not_undo_a_rename(server, visit):
+    train(visit, server, "epochs=1")
+    first, second = (visit(f"{server.url}/compare") for _ in range(2))
+    for page in (first, second):
+        choose(page, "All runs")
+        expect(page.get_by_role("textbox", name="Rename it")).to_be_visible()
+    first.get_by_role("textbox", name="Rename it").fill("Keep me")
+    first.keyboard.press("Enter")
+    expect(first.get_by_role("cell", name="Keep me")).to_be_visible()
+    button(second, "Load into the sidebar").click()
+    expect(second.get_by_role("cell", name="Keep me")).to_be_visible(timeout=10_000)
+
+
+def test_a_second_tab_does_not_undo_a_correction(server, visit):
+    first = visit(server.url)
+    draw(first, 7)
+    first.locator(".st-key-teach").get_by_text("2", exact=True).click()
+    expect(first.get_by_text("Saved to My handwriting as 2")).to_be_visible()
+    open_page(first, "My handwriting")
+    second = visit(f"{server.url}/handwriting")
+    for page in (first, second):
+        button(page, "Drawing of 2").click()
+        expect(button(page, "Drawing of 2")).to_have_attribute("aria-pressed", "true")
+    choose(first, "7")
+    expect(button(first, "Drawing of 7")).to_be_visible()
+    button(second, "Drawing of 2").click()
+    expect(button(second, "Drawing of 7")).to_be_visible(timeout=10_000)

@@ -156,7 +156,7 @@ def manage(visit: Visit, names: dict[str, str]) -> None:
             "Run", ids, format_func=names.__getitem__, key="managed",
             on_change=lambda: visit.choose(st.session_state.managed),
         ))  # fmt: skip
-        key = f"name_{run.id}"
+        key = f"name_{run.id}_{run.name}"  # Or a stale box would undo another tab's rename.
         name = right.text_input(
             "Rename it", run.name, MAX_NAME_LENGTH, key, placeholder="Type a name, and press Enter"
         )

@@ -51,7 +51,7 @@ def collection(visit: Visit, drawings: list[Drawing]) -> None:
                 default=chosen.digit,
                 required=True,
                 wrap=True,
-                key=f"digit_{chosen.id}",
+                key=f"digit_{chosen.file_name}",  # It follows a correction made in another tab.
             )
             if digit is not None and digit != chosen.digit:
                 with then_refresh(visit):
