@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mnist_core.ui.server import app_options, open_lab
+from mnist_core.ui.server.app import app_options, open_lab
 from mnist_core.ui.shell import show_app
 
 app = st.App(show_app, **app_options(open_lab()))

@@ -13,8 +13,8 @@ from benchmarks.memory import megabytes
 from benchmarks.report import heading, milliseconds, row
 from benchmarks.training import plain_fit
 from benchmarks.visitor import TurnedAwayError, Visitor, canvas_states
+from harness.driving import Server, wait_until
 from mnist_core import Settings
-from tests.driving import Server, wait_until
 
 CLASS_SIZE = 30
 DRAWING_SECONDS = 25

@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.report import heading, row
 from benchmarks.visitor import Visitor, canvas_states
-from tests.driving import Server
+from harness.driving import Server
 
 RUNS, WARM_UP_RUNS, STROKES_PER_RUN = 100, 10, 50
 

@@ -12,8 +12,18 @@ import numpy as np
 from playwright.sync_api import Browser, Page, TimeoutError, sync_playwright
 
 from benchmarks.report import heading, milliseconds, row
+from harness.driving import (
+    CHROMIUM,
+    DESKTOP,
+    QUIET,
+    ROOT,
+    Server,
+    button,
+    choose,
+    open_page,
+    placed,
+)
 from mnist_core import Lab, Settings
-from tests.driving import CHROMIUM, DESKTOP, QUIET, ROOT, Server, button, choose, open_page, placed
 
 STROKES_WHILE_TRAINING = 500
 STORED_RUNS = 200

@@ -10,8 +10,8 @@ from typing import Any
 
 import keras
 
-from mnist_core.dataset import held_out, mnist
-from mnist_core.settings import Settings
+from mnist_core.data.built_in import mnist
+from mnist_core.settings.settings import Settings
 
 
 def dense_network(settings: Settings) -> keras.Model:
@@ -32,7 +32,10 @@ def example_convnet() -> keras.Model:
 
 
 def fit(settings: Settings, callbacks: Any = None, **options: Any) -> tuple[keras.Model, float]:
-    train, validation = mnist("train")[: settings.train_size], held_out(settings.validation_size)
+    train, validation = (
+        mnist().train[: settings.train_size],
+        mnist().held_out(settings.validation_size),
+    )
     x, x_validation = (
         train.images.astype("float32") / 255,
         validation.images.astype("float32") / 255,

@@ -14,18 +14,20 @@ from PIL import Image
 
 import mnist_core
 from benchmarks.report import heading, milliseconds, row
-from benchmarks.samples import as_png, drawn, not_a_digit, number, on_canvas
 from benchmarks.training import EXAMPLE_CONVNET, EXAMPLE_CONVNET_FILE, plain_fit
-from mnist_core.dataset import Examples, Pixels, mnist
-from mnist_core.network.forward import STARTER_FILE, Network, starter_network
-from mnist_core.reading import framing
+from harness.photos import photograph, written
+from harness.samples import as_png, drawn, not_a_digit, number, on_canvas
+from mnist_core.data.built_in import mnist
+from mnist_core.data.dataset import Examples
+from mnist_core.images import framing
+from mnist_core.images.paper import find_ink
+from mnist_core.images.pictures import flattened, grey, open_picture
+from mnist_core.images.pixels import Pixels
+from mnist_core.network.network import STARTER_FILE, Network, starter_network
 from mnist_core.reading.marks import SURE
-from mnist_core.reading.paper import find_ink
-from mnist_core.reading.pictures import flattened, grey, open_picture
 from mnist_core.reading.reader import Model, every_digit, one_digit, read
-from mnist_core.starter.strokes import PenDigit, read_pendigits
 from mnist_core.training.tuning import fine_tune
-from tests.photos import photograph, written
+from recipes.strokes import PenDigit, read_pendigits
 
 RANDOM = np.random.default_rng(0)
 STARTER = starter_network()
@@ -55,7 +57,7 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> list[float]:
 
 def drawn_digits(inks: list[Pixels], pen: Examples, example: Model, dense: Network) -> None:
     heading("Drawn digits", "Model", "Framing", "MNIST test set", "Pen test set")
-    test = mnist("test")
+    test = mnist().test
     for name, model, how, frame in (
         ("Keras example convnet", example, "just resized", framing.just_resize),
         ("Keras example convnet", example, "MNIST's", mnist_framing),
@@ -107,7 +109,7 @@ def drawn_digits(inks: list[Pixels], pen: Examples, example: Model, dense: Netwo
 
 def numbers(digits: list[PenDigit]) -> None:
     heading("Numbers of 2 to 5 test digits", "Digits", "Numbers", "Exactly right", "Median time")
-    test = mnist("test")
+    test = mnist().test
 
     def by_pen(count: int) -> tuple[list[Pixels], list[int]]:
         chosen = [digits[index] for index in RANDOM.integers(len(digits), size=count)]
@@ -201,7 +203,7 @@ def teaching(digits: list[PenDigit], pen: Examples, dense: Network) -> None:
         results.append(
             [
                 *(1 - each.accuracy(own[~taught]) for each in (dense, tuned)),
-                tuned.accuracy(mnist("test")),
+                tuned.accuracy(mnist().test),
                 took,
             ]
         )

@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmarks.report import heading, row
 from mnist_core import PRESETS, Lab, Settings
-from mnist_core.settings import RULES
+from mnist_core.settings.settings import RULES
 
 REPEATS = 3
 EXAMPLE_CONVNET = Settings(network="convnet", batch_size=128)
@@ -116,7 +116,7 @@ def overheads() -> None:
 
 def matrix_products(settings: Settings) -> float:
     """Seconds an epoch for the forward product and both backward products of every layer."""
-    from mnist_core.network.framework import tf
+    from mnist_core.training.framework import tf
 
     widths = [784, *settings.hidden, 10]
     signals = [tf.Variable(tf.random.normal((settings.batch_size, width))) for width in widths]

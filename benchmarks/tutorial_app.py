@@ -8,7 +8,7 @@ from PIL import Image
 from streamlit_drawable_canvas import st_canvas
 
 from benchmarks.plain_fit import dense_network, fit
-from mnist_core.settings import Settings
+from mnist_core.settings.settings import Settings
 
 
 class LiveCurves(keras.callbacks.Callback):

@@ -15,8 +15,9 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-from mnist_core.starter.strokes import distort, draw_on, scaled
-from mnist_core.starter.styles import STYLES, write
+from mnist_core.images.strokes import draw_on
+from recipes.strokes import distort, scaled
+from recipes.styles import STYLES, write
 
 
 def canvas_states(count: int) -> list[str]:

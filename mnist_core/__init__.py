@@ -10,9 +10,9 @@ TensorFlow is loaded only when something is trained, or a Keras model is opened.
 
 from mnist_core.api import Result, load_model, predict, train
 from mnist_core.errors import DigitLabError
-from mnist_core.lab import Lab
+from mnist_core.lab.lab import Lab
 from mnist_core.reading.reader import Digit, Reading
-from mnist_core.settings import PRESETS, Settings
+from mnist_core.settings.settings import PRESETS, Settings
 
 __all__ = [
     "PRESETS",

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from mnist_core.errors import DigitLabError
 from mnist_core.files import writing
-from mnist_core.network.forward import Network, starter_network
-from mnist_core.reading.pictures import Source
+from mnist_core.images.pictures import Source
+from mnist_core.network.network import Network, starter_network
 from mnist_core.reading.reader import Model, Reading, in_picture, read
 from mnist_core.runs.record import Record, new_record
-from mnist_core.settings import DEFAULT_PRESET, from_preset
+from mnist_core.settings.settings import DEFAULT_PRESET, from_preset
 
 if TYPE_CHECKING:
     import keras
@@ -49,7 +49,7 @@ class Result:
 
     def save(self, path: str | Path) -> None:
         """Write a `.keras` file, which stock Keras loads without this package."""
-        from mnist_core.network.keras_model import model_bytes
+        from mnist_core.training.keras_model import model_bytes
 
         with writing(keras_path(path)) as file:
             file.write(model_bytes(self.model))
@@ -96,7 +96,7 @@ def load_model(model: object = None) -> Model:
         return model
     if isinstance(model, str | Path) and not os.path.isfile(model):
         raise DigitLabError(f"There is no model file {model}.")
-    from mnist_core.network.keras_model import KerasReader, load_reader
+    from mnist_core.training.keras_model import KerasReader, load_reader
 
     return load_reader(keras_path(model)) if isinstance(model, str | Path) else KerasReader(model)
 

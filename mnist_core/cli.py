@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from mnist_core import api
-from mnist_core.classroom import MAX_VISITORS
 from mnist_core.errors import DigitLabError
+from mnist_core.lab.classroom import MAX_VISITORS
 from mnist_core.reading.reader import Reading
-from mnist_core.runs.diagnosis import diagnose
 from mnist_core.runs.record import Record
-from mnist_core.settings import DEFAULT_PRESET, PRESETS, RULES, Rule
+from mnist_core.settings.settings import DEFAULT_PRESET, PRESETS, RULES, Rule
+from mnist_core.teaching.diagnosis import diagnose
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -76,7 +76,7 @@ def metavar(rule: Rule) -> str:
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from mnist_core.ui import launch  # Streamlit takes a while to import.
+    from mnist_core.ui.server import launch  # Streamlit takes a while to import.
 
     launch.serve(arguments.address, arguments.port, arguments.classroom, arguments.max_visitors)
     return 0

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
+from harness.driving import CHROMIUM, DESKTOP, QUIET, Server
 from mnist_core import Lab
-from tests.driving import CHROMIUM, DESKTOP, QUIET, Server
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

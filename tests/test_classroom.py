@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.driving import Server, answer, button, draw, open_page, wait_until
+from harness.driving import Server, answer, button, draw, open_page, wait_until
 
 FLAGS = ("--classroom", "--max-visitors", "2")
 

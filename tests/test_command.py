@@ -13,13 +13,13 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from harness.driving import ROOT, Server, answer, button, draw, is_running, wait_until
+from harness.photos import written
 from mnist_core import Lab
 from mnist_core.cli import main
-from mnist_core.network.framework import keras
-from mnist_core.settings import RULES
-from mnist_core.ui.launch import CONFIG_FILE
-from tests.driving import ROOT, Server, answer, button, draw, is_running, wait_until
-from tests.photos import written
+from mnist_core.settings.settings import RULES
+from mnist_core.training.framework import keras
+from mnist_core.ui.server.launch import CONFIG_FILE
 
 
 @pytest.fixture

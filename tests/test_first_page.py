@@ -6,7 +6,7 @@ import sys
 import psutil
 from playwright.sync_api import expect
 
-from tests.driving import (
+from harness.driving import (
     PHONE,
     Server,
     answer,

@@ -15,16 +15,16 @@ import numpy as np
 import psutil
 import pytest
 
+from harness.driving import is_running, wait_until
 from mnist_core import DigitLabError, Lab, Settings
-from mnist_core.classroom import Classroom
-from mnist_core.dataset import held_out
-from mnist_core.desk import STARTER, TUNED, Desk, Limits
-from mnist_core.reading.framing import to_mnist
+from mnist_core.data.built_in import mnist
+from mnist_core.images.framing import to_mnist
+from mnist_core.lab.classroom import Classroom
+from mnist_core.lab.desk import STARTER, TUNED, Desk, Limits
 from mnist_core.runs.store import RunStore
-from mnist_core.starter.strokes import distort, draw
-from mnist_core.starter.styles import STYLES, write
-from mnist_core.training import scheduler
-from tests.driving import is_running, wait_until
+from mnist_core.workers import scheduler
+from recipes.strokes import distort, draw
+from recipes.styles import STYLES, write
 
 QUICK = Settings(train_images=500, epochs=2, hidden=(16,))
 LONG = Settings(epochs=100, hidden=(32,), batch_size=16)
@@ -48,7 +48,7 @@ def test_a_run_is_the_same_after_a_restart(desk):
     assert run.record.status == "finished"
     reopened = RunStore(desk.store.folder)
     assert reopened.runs() == [run]
-    assert reopened.network(run).accuracy(held_out(6000)) == pytest.approx(
+    assert reopened.network(run).accuracy(mnist().held_out(6000)) == pytest.approx(
         run.record.validation_hits.mean(), abs=1e-3
     )
 
@@ -82,13 +82,13 @@ def test_deleting_a_training_run_leaves_nothing(desk):
 def test_a_killed_worker_is_reported_and_replaced(desk):
     run = past_first_epoch(desk)
     for child in psutil.Process().children():
-        if "mnist_core.training.worker_main" in child.cmdline():
+        if "mnist_core.workers.worker_main" in child.cmdline():
             child.kill()
     record = desk.wait(run.id).record
     assert record.status == "failed"
     assert "stopped unexpectedly" in record.message
     assert record.history["loss"]
-    assert desk.network(run.id).accuracy(held_out(500)) > 0.85
+    assert desk.network(run.id).accuracy(mnist().held_out(500)) > 0.85
     desk.train_more(run.id, LONG.changed(epochs=1))
     assert desk.wait(run.id).record.status == "finished"
 
@@ -111,7 +111,7 @@ def test_a_worn_worker_is_replaced_while_runs_go_on(desk, monkeypatch):
 def test_a_diverged_run_keeps_usable_weights(desk):
     run = finished(desk, Settings(optimizer="sgd", learning_rate=10, divide_by_255=False))
     assert run.record.status == "diverged"
-    assert np.isfinite(desk.network(run.id).probabilities(held_out(5).images)).all()
+    assert np.isfinite(desk.network(run.id).probabilities(mnist().held_out(5).images)).all()
     assert RunStore(desk.store.folder).runs() == [run]
 
 
@@ -250,7 +250,7 @@ def test_the_committed_store_of_format_1_opens_whole(lab, tmp_path):
     )
     for run in (dense, convnet):
         assert all(desk.network(run.id, batch).weights for batch in run.record.snapshots)
-        accuracy = desk.network(run.id).accuracy(held_out(600))
+        accuracy = desk.network(run.id).accuracy(mnist().held_out(600))
         assert accuracy == pytest.approx(run.record.history["val_accuracy"][-1], abs=0.004)
         desk.train_more(run.id, run.record.settings)
         assert desk.wait(run.id).record.status == "finished"
@@ -259,7 +259,7 @@ def test_the_committed_store_of_format_1_opens_whole(lab, tmp_path):
 
 
 def test_drawings_are_saved_corrected_deleted_and_downloaded(lab, desk):
-    first, second = held_out(2).images
+    first, second = mnist().held_out(2).images
     for image, digit in ((first, 1), (second, 2), (first, 6)):
         desk.handwriting.add(image, digit)
     desk.handwriting.delete(desk.handwriting.drawings()[1].id)

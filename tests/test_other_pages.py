@@ -8,8 +8,8 @@ import zipfile
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.driving import PHONE, answer, button, canvas, choose, draw, draw_by_touch, open_page
-from tests.photos import photograph, written
+from harness.driving import PHONE, answer, button, canvas, choose, draw, draw_by_touch, open_page
+from harness.photos import photograph, written
 
 SEEDS = itertools.count(1)
 HOSTILE = '<img src=x onerror="throw 1"> **b** [a](b) :red[c] =1+1'

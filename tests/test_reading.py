@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
-from benchmarks.samples import not_a_digit, number
+from harness.photos import SCENES, photograph, written
+from harness.samples import not_a_digit, number
 from mnist_core import DigitLabError, predict
-from mnist_core.dataset import held_out
-from mnist_core.network.forward import STARTER_FILE, starter_network
-from mnist_core.reading.framing import to_mnist
+from mnist_core.data.built_in import mnist
+from mnist_core.images.framing import to_mnist
+from mnist_core.network.network import STARTER_FILE, starter_network
 from mnist_core.reading.reader import every_digit, one_digit, read
-from mnist_core.starter.strokes import draw
-from mnist_core.starter.styles import STYLES, write
-from tests.photos import SCENES, photograph, written
+from recipes.strokes import draw
+from recipes.styles import STYLES, write
 
 
 def strokes(digit, style=0):
@@ -41,7 +41,7 @@ PAPER = Image.fromarray(255 - SEVEN)
 
 def test_the_starter_model_is_small_and_reads_held_out_mnist():
     assert STARTER_FILE.stat().st_size < 2_000_000
-    assert starter_network().accuracy(held_out(2000)) > 0.993
+    assert starter_network().accuracy(mnist().held_out(2000)) > 0.993
 
 
 def test_every_style_of_every_digit_is_read():
@@ -124,7 +124,7 @@ def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
 
 
 def test_an_image_from_mnist_is_read_as_it_is():
-    for image in held_out(50).images:
+    for image in mnist().held_out(50).images:
         for picture in (image, 255 - image):
             assert np.array_equal(predict(picture).digits[0].image, image)
 

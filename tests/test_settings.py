@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mnist_core import PRESETS, DigitLabError, Settings
-from mnist_core.dataset import mnist
-from mnist_core.links import from_query, to_query
-from mnist_core.settings import RULES, from_preset
+from mnist_core.data.built_in import mnist
+from mnist_core.settings.links import from_query, to_query
+from mnist_core.settings.settings import RULES, from_preset
 
 
 def values(rule):
@@ -36,7 +36,7 @@ any_settings = st.builds(Settings, **{name: values(rule) for name, rule in RULES
     ],
 )
 def test_mnist_has_the_published_sums(part, name, md5):
-    array = getattr(mnist(part), name)
+    array = getattr(getattr(mnist(), part), name)
     idx_header = struct.pack(f">{array.ndim + 1}I", 0x800 + array.ndim, *array.shape)
     assert hashlib.md5(idx_header + array.tobytes()).hexdigest() == md5
 

@@ -5,13 +5,13 @@ from hypothesis import strategies as st
 
 import mnist_core
 from mnist_core import DigitLabError, Settings
-from mnist_core.dataset import held_out, mnist
-from mnist_core.network.forward import Network, starter_network
-from mnist_core.network.framework import keras
-from mnist_core.network.keras_model import build_model, compile_model
+from mnist_core.data.built_in import mnist
 from mnist_core.network.layers import count_parameters, summarise
+from mnist_core.network.network import Network, starter_network
+from mnist_core.runs import plan
 from mnist_core.runs.record import Stage, new_record
-from mnist_core.training import plan
+from mnist_core.training.framework import keras
+from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.trainer import train_stage
 from tests.test_settings import any_settings
 
@@ -30,7 +30,7 @@ def train_with_checkpoints(record, checkpoint=None, stop_after=None):
 def test_the_default_preset_reaches_97_percent_on_all_of_mnist():
     result = mnist_core.train()
     assert result.test_accuracy >= 0.97
-    assert result.network.accuracy(mnist("test")) == pytest.approx(result.test_accuracy, abs=2e-4)
+    assert result.network.accuracy(mnist().test) == pytest.approx(result.test_accuracy, abs=2e-4)
     assert [len(values) for values in result.history.values()] == [10] * 4
     assert sum(point.val_loss is not None for point in result.record.points) == 40
     assert result.record.snapshots[:6] == (0, 1, 2, 4, 8, 16)
@@ -82,7 +82,7 @@ def test_the_fast_path_matches_stock_fit(changes):
 @settings(max_examples=12)
 @given(any_settings)
 def test_the_numpy_forward_pass_equals_keras(chosen):
-    model, images = build_model(chosen.layers, chosen.seed), mnist("train").images[:5]
+    model, images = build_model(chosen.layers, chosen.seed), mnist().train.images[:5]
     ours = Network(chosen.layers, tuple(model.get_weights())).probabilities(images)
     np.testing.assert_allclose(ours, model(images / np.float32(255)), atol=2e-3)
     assert count_parameters(chosen.layers) == model.count_params()
@@ -91,7 +91,7 @@ def test_the_numpy_forward_pass_equals_keras(chosen):
 
 
 def test_the_starter_model_reads_the_same_in_keras():
-    starter, images = starter_network(), mnist("train").images[:20]
+    starter, images = starter_network(), mnist().train.images[:20]
     model = build_model(starter.layers, weights=starter.weights)
     np.testing.assert_allclose(starter.probabilities(images), model(images / 255), atol=1e-4)
 
@@ -99,16 +99,16 @@ def test_the_starter_model_reads_the_same_in_keras():
 @given(st.integers(0, 99), st.integers(0, 5))
 def test_an_epoch_has_every_training_image_once_and_no_validation_image(seed, epoch):
     examples = plan.epoch_examples(Settings(train_images=101, seed=seed), epoch)
-    assert sorted(map(bytes, examples.images)) == sorted(map(bytes, mnist("train").images[:101]))
+    assert sorted(map(bytes, examples.images)) == sorted(map(bytes, mnist().train.images[:101]))
 
 
 def test_augmentation_moves_images_within_its_limits(random):
     def centres(images):
         return (images.sum(axis=1) * np.arange(28)).sum(axis=1) / images.sum(axis=(1, 2))
 
-    images = held_out(201).images.copy()
+    images = mnist().held_out(201).images.copy()
     plan.augment(images, random, shift=2, rotation=0, scale=0)
-    moves = np.abs(centres(images) - centres(held_out(201).images))
+    moves = np.abs(centres(images) - centres(mnist().held_out(201).images))
     assert moves.mean() > 0.5
     assert moves.max() < 2.1
 

@@ -12,17 +12,18 @@ import pytest
 from PIL import Image
 
 from mnist_core import Settings
-from mnist_core.dataset import DATA_FOLDER, held_out, mnist
-from mnist_core.glossary import GLOSSARY
-from mnist_core.lessons import LESSONS, Outcome
+from mnist_core.data.built_in import DATA_FOLDER, mnist
 from mnist_core.network import insight
-from mnist_core.network.forward import Network, softmax
+from mnist_core.network.forward import softmax
 from mnist_core.network.layers import Dense, Flatten
+from mnist_core.network.network import Network
 from mnist_core.runs import comparison, export
-from mnist_core.runs.diagnosis import diagnose
 from mnist_core.runs.record import new_record
 from mnist_core.runs.store import Run
-from mnist_core.settings import PRESETS, from_preset
+from mnist_core.settings.settings import PRESETS, from_preset
+from mnist_core.teaching.diagnosis import diagnose
+from mnist_core.teaching.glossary import GLOSSARY
+from mnist_core.teaching.lessons import LESSONS, Outcome
 
 
 def trained(desk, *settings):
@@ -51,7 +52,7 @@ def test_runs_are_ranked_on_images_that_all_of_them_held_out(desk):
     accuracies, count = comparison.shared_accuracy([wide, narrow, none])
     assert (count, list(accuracies)) == (3000, [wide.id, narrow.id])
     assert accuracies[wide.id] == pytest.approx(
-        desk.network(wide.id).accuracy(held_out(3000)), abs=1e-3
+        desk.network(wide.id).accuracy(mnist().held_out(3000)), abs=1e-3
     )
 
 
@@ -115,7 +116,7 @@ def test_looking_inside_a_network_that_watches_one_pixel():
         softmax(insight.logits(network, image)), network.probabilities(image[None])[0]
     )
     exam = insight.sit_test(network)
-    assert exam.confusion.trace() / 10_000 == network.accuracy(mnist("test"))
+    assert exam.confusion.trace() / 10_000 == network.accuracy(mnist().test)
     assert len(exam.cell(7, 4)) == exam.confusion[7, 4] > 0
     assert insight.cross_entropies(np.full(10, 0.1, np.float32), 3) == pytest.approx(
         (np.log(10),) * 2

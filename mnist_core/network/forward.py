@@ -1,21 +1,26 @@
-"""A network's forward pass in NumPy, so that reading a digit never needs TensorFlow."""
+"""What each layer computes, in NumPy, so that reading a drawing never needs TensorFlow."""
 
-import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import BinaryIO
+from collections.abc import Callable, Sequence
+from typing import assert_never
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mnist_core.dataset import DATA_FOLDER, Examples, Floats, Pixels
-from mnist_core.network import layers as described
-from mnist_core.network.layers import Conv2D, Dense, Flatten, Layers, Rescaling, Reshape
-
-STARTER_FILE = DATA_FOLDER / "starter.npz"
-IMAGES_AT_ONCE = 64
+from mnist_core.images.pixels import Floats
+from mnist_core.network.layers import (
+    Activation,
+    AveragePooling2D,
+    BatchNormalization,
+    Conv2D,
+    Dense,
+    Dropout,
+    Flatten,
+    GlobalAveragePooling2D,
+    Layer,
+    MaxPooling2D,
+    Rescaling,
+    Reshape,
+)
 
 
 def softmax(logits: Floats) -> Floats:
@@ -24,6 +29,7 @@ def softmax(logits: Floats) -> Floats:
 
 
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
     "tanh": np.tanh,
     "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,  # This form cannot overflow.
@@ -31,72 +37,53 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-def convolve(images: Floats, kernel: Floats, layer: Conv2D) -> Floats:
-    size, stride = layer.kernel_size, layer.strides
-    if layer.padding == "same":
-        missing = max(size - 1 - (images.shape[1] - 1) % stride, 0)
-        margins = (missing // 2, missing - missing // 2)
-        images = np.pad(images, ((0, 0), margins, margins, (0, 0)))
-    windows = sliding_window_view(images, (size, size), axis=(1, 2))[:, ::stride, ::stride]
-    return np.tensordot(windows, kernel, axes=((4, 5, 3), (0, 1, 2)))
+def forward(layer: Layer, weights: Sequence[Floats], x: Floats) -> Floats:
+    """A layer's output for a batch of inputs. Dropout is off, as always outside training."""
+    match layer:
+        case Dense() | Conv2D():
+            return ACTIVATIONS[layer.activation](weighted_sum(layer, weights, x))
+        case Activation(activation):
+            return ACTIVATIONS[activation](x)
+        case MaxPooling2D(size, strides, padding):
+            return windows(x, size, strides, padding, beyond=-np.inf).max(axis=(3, 4))
+        case AveragePooling2D(size, strides, padding):
+            return np.nanmean(windows(x, size, strides, padding, beyond=np.nan), axis=(3, 4))
+        case GlobalAveragePooling2D():
+            return x.mean(axis=(1, 2))
+        case BatchNormalization(epsilon):
+            scale, offset, mean, variance = weights
+            return (x - mean) / np.sqrt(variance + np.float32(epsilon)) * scale + offset
+        case Rescaling(factor, shift):
+            return x * np.float32(factor) + np.float32(shift)
+        case Reshape(shape):
+            return x.reshape(len(x), *shape)
+        case Flatten():
+            return x.reshape(len(x), -1)
+        case Dropout():
+            return x
+        case _:
+            assert_never(layer)
 
 
-def in_parts(images: Pixels) -> list[Pixels]:
-    """A convolution unrolls every window, so a whole data set would take gigabytes at once."""
-    return np.split(images, range(IMAGES_AT_ONCE, len(images), IMAGES_AT_ONCE))
+def weighted_sum(layer: Dense | Conv2D, weights: Sequence[Floats], x: Floats) -> Floats:
+    """Each input times its weight, added up, plus the bias."""
+    kernel, bias = weights
+    if isinstance(layer, Dense):
+        return x @ kernel + bias
+    patches = windows(x, layer.kernel_size, layer.strides, layer.padding)
+    return np.tensordot(patches, kernel, axes=3) + bias
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
-    """Layers, and their weights in Keras's order: kernel, bias, kernel, bias…
-
-    >>> starter_network().probabilities(mnist("test").images[:3]).argmax(axis=1)
-    array([7, 2, 1])
-    """
-
-    layers: Layers
-    weights: tuple[Floats, ...]
-    calibrated: bool = False
-    """Whether a low probability really means doubt. Only the starter model was trained for it."""
-
-    def activations(self, images: Pixels) -> Iterator[Floats]:
-        """What each layer puts out, in order. Dropout is off, as always outside training."""
-        x = images.astype(np.float32) / np.float32(255)
-        weights = iter(self.weights)
-        for layer in self.layers:
-            match layer:
-                case Rescaling(scale):
-                    x = x * np.float32(scale)
-                case Reshape(shape):
-                    x = x.reshape(len(x), *shape)
-                case Flatten():
-                    x = x.reshape(len(x), -1)
-                case Dense():
-                    x = ACTIVATIONS[layer.activation](x @ next(weights) + next(weights))
-                case Conv2D():
-                    x = convolve(x, next(weights), layer) + next(weights)
-                    x = ACTIVATIONS[layer.activation](x)
-            yield x
-
-    def probabilities(self, images: Pixels) -> Floats:
-        """Ten probabilities for each 28×28 image."""
-        return np.concatenate([list(self.activations(part))[-1] for part in in_parts(images)])
-
-    def accuracy(self, examples: Examples) -> float:
-        return float(np.mean(self.probabilities(examples.images).argmax(axis=1) == examples.labels))
-
-    def save(self, file: BinaryIO) -> None:
-        np.savez(file, *self.weights, layers=json.dumps(described.to_json(self.layers)))
+def windows(images: Floats, size: int, strides: int, padding: str, beyond: float = 0) -> Floats:
+    """What a sliding window sees, by image, place down, place across, row, column and channel."""
+    if padding == "same":
+        down, across = (margins(side, size, strides) for side in images.shape[1:3])
+        images = np.pad(images, ((0, 0), down, across, (0, 0)), constant_values=beyond)
+    seen = sliding_window_view(images, (size, size), axis=(1, 2))[:, ::strides, ::strides]
+    return seen.transpose(0, 1, 2, 4, 5, 3)
 
 
-def load_network(path: Path, calibrated: bool = False) -> Network:
-    with path.open("rb") as file, np.load(file) as archive:
-        layers = described.from_json(json.loads(archive["layers"].item()))
-        weights = (archive[f"arr_{index}"] for index in range(len(archive.files) - 1))
-        return Network(layers, tuple(w.astype(np.float32, copy=False) for w in weights), calibrated)
-
-
-@cache
-def starter_network() -> Network:
-    """The model that ships in the package. docs/starter-model.md is its card."""
-    return load_network(STARTER_FILE, calibrated=True)
+def margins(side: int, size: int, strides: int) -> tuple[int, int]:
+    """The padding before and after one side, as TensorFlow shares it out."""
+    missing = max(size - 1 - (side - 1) % strides, 0)
+    return missing // 2, missing - missing // 2

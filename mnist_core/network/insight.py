@@ -6,16 +6,17 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mnist_core.dataset import DIGITS, IMAGE_SIDE, Examples, Floats, Pixels, mnist
-from mnist_core.network.forward import Network, in_parts
+from mnist_core.data.built_in import DIGITS, mnist
+from mnist_core.data.dataset import Examples
+from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE, Floats, Pixels
 from mnist_core.network.layers import (
-    INPUT_SHAPE,
     Conv2D,
     Dense,
     Layer,
     LayerSummary,
     count_multiplications,
 )
+from mnist_core.network.network import Network, in_parts
 
 PATCH, PATCH_STRIDE = 4, 2
 DEAD_UNIT_SAMPLE = 500
@@ -39,7 +40,7 @@ def first_layer_pictures(network: Network) -> Floats:
     """The weights of each unit or filter of the first layer, laid out like its input."""
     kernel = network.weights[0]
     return (
-        kernel.T.reshape(-1, *INPUT_SHAPE)
+        kernel.T.reshape(-1, *IMAGE_SHAPE)
         if kernel.ndim == 2
         else kernel[:, :, 0].transpose(2, 0, 1)
     )
@@ -49,7 +50,7 @@ def dead_relus(network: Network) -> list[tuple[Layer, int, int]]:
     """For each ReLU layer, how many units never fire on a sample of images, and out of how many."""
     peaks = [
         [output.reshape(-1, output.shape[-1]).max(axis=0) for output in network.activations(part)]
-        for part in in_parts(mnist("test").images[:DEAD_UNIT_SAMPLE])
+        for part in in_parts(mnist().test.images[:DEAD_UNIT_SAMPLE])
     ]
     return [
         (layer, int(np.sum(np.max(by_part, axis=0) == 0)), len(by_part[0]))
@@ -66,7 +67,7 @@ def dropout_mask(units: int, rate: float, step: int) -> NDArray[np.bool_]:
 def importance(network: Network, image: Pixels, paint: int) -> Floats:
     """How far the answer's odds fall when a patch around each pixel is painted this shade."""
     corners = range(0, IMAGE_SIDE - PATCH + 1, PATCH_STRIDE)
-    patches = np.zeros((len(corners) ** 2, *INPUT_SHAPE), bool)
+    patches = np.zeros((len(corners) ** 2, *IMAGE_SHAPE), bool)
     for patch, (top, left) in zip(patches, ((t, s) for t in corners for s in corners), strict=True):
         patch[top : top + PATCH, left : left + PATCH] = True
     variants = np.concatenate([image[np.newaxis], np.where(patches, np.uint8(paint), image)])
@@ -115,7 +116,7 @@ class Exam:
 def sit_test(network: Network) -> Exam:
     """The whole test set or, for a large network, as many thousands as are quick to read."""
     per_image = count_multiplications(network.layers)
-    examples = mnist("test")[: 1000 * round(EXAM_MULTIPLICATIONS / per_image / 1000)]
+    examples = mnist().test[: 1000 * round(EXAM_MULTIPLICATIONS / per_image / 1000)]
     return Exam(examples, network.probabilities(examples.images))
 
 

@@ -1,32 +1,54 @@
 """The kinds of layer. Each is named after its Keras class and has that class's arguments."""
 
 from dataclasses import asdict, dataclass
-from math import prod
-from typing import Any, get_args
+from math import ceil, prod
+from typing import Any, assert_never, get_args
 
-from mnist_core.dataset import IMAGE_SIDE
+from mnist_core.images.pixels import IMAGE_SHAPE
 
 Shape = tuple[int, ...]
-INPUT_SHAPE = (IMAGE_SIDE, IMAGE_SIDE)
 
 
 @dataclass(frozen=True)
 class Rescaling:
     scale: float
+    offset: float = 0
 
 
 @dataclass(frozen=True)
 class Reshape:
     target_shape: Shape
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "target_shape", tuple(self.target_shape))  # JSON gives a list.
+
 
 @dataclass(frozen=True)
 class Conv2D:
     filters: int
     kernel_size: int
-    strides: int
-    activation: str
+    strides: int = 1
+    activation: str = "linear"
     padding: str = "valid"
+
+
+@dataclass(frozen=True)
+class MaxPooling2D:
+    pool_size: int = 2
+    strides: int = 2
+    padding: str = "valid"
+
+
+@dataclass(frozen=True)
+class AveragePooling2D:
+    pool_size: int = 2
+    strides: int = 2
+    padding: str = "valid"
+
+
+@dataclass(frozen=True)
+class GlobalAveragePooling2D:
+    pass
 
 
 @dataclass(frozen=True)
@@ -37,7 +59,7 @@ class Flatten:
 @dataclass(frozen=True)
 class Dense:
     units: int
-    activation: str
+    activation: str = "linear"
 
 
 @dataclass(frozen=True)
@@ -45,9 +67,72 @@ class Dropout:
     rate: float
 
 
-Layer = Rescaling | Reshape | Conv2D | Flatten | Dense | Dropout
+@dataclass(frozen=True)
+class BatchNormalization:
+    epsilon: float = 0.001
+
+
+@dataclass(frozen=True)
+class Activation:
+    activation: str
+
+
+Pooling = MaxPooling2D | AveragePooling2D
+Layer = (
+    Rescaling
+    | Reshape
+    | Conv2D
+    | Pooling
+    | GlobalAveragePooling2D
+    | Flatten
+    | Dense
+    | Dropout
+    | BatchNormalization
+    | Activation
+)
 Layers = tuple[Layer, ...]
-AS_ONE_CHANNEL = Reshape((*INPUT_SHAPE, 1))
+
+KINDS: dict[str, type[Layer]] = {kind.__name__: kind for kind in get_args(Layer)}
+AS_ONE_CHANNEL = Reshape((*IMAGE_SHAPE, 1))
+
+
+def output_shape(layer: Layer, shape: Shape) -> Shape:
+    """What the layer puts out for one input of this shape."""
+    match layer:
+        case Reshape(target_shape):
+            return target_shape
+        case Flatten():
+            return (prod(shape),)
+        case Dense(units):
+            return (*shape[:-1], units)
+        case Conv2D(filters, size, strides, _, padding):
+            return (*(positions(side, size, strides, padding) for side in shape[:2]), filters)
+        case MaxPooling2D(size, strides, padding) | AveragePooling2D(size, strides, padding):
+            return (*(positions(side, size, strides, padding) for side in shape[:2]), shape[2])
+        case GlobalAveragePooling2D():
+            return shape[-1:]
+        case Rescaling() | Dropout() | BatchNormalization() | Activation():
+            return shape
+        case _:
+            assert_never(layer)
+
+
+def positions(side: int, window: int, strides: int, padding: str) -> int:
+    """How many places a sliding window stops at, along one side."""
+    return ceil((side if padding == "same" else side - window + 1) / strides)
+
+
+def weight_shapes(layer: Layer, shape: Shape) -> list[Shape]:
+    """The layer's arrays of weights for an input of this shape, in Keras's order."""
+    match layer:
+        case Dense(units):
+            return [(shape[-1], units), (units,)]
+        case Conv2D(filters, size):
+            return [(size, size, shape[-1], filters), (filters,)]
+        case BatchNormalization():
+            return [shape[-1:]] * 4  # Scale, offset, mean and variance.
+        case _:
+            return []
 
 
 @dataclass(frozen=True)
@@ -55,13 +140,20 @@ class LayerSummary:
     """One row of the layer table."""
 
     layer: Layer
+    input_shape: Shape
     output_shape: Shape
-    inputs_per_unit: int = 0
+
+    @property
+    def weight_shapes(self) -> list[Shape]:
+        return weight_shapes(self.layer, self.input_shape)
 
     @property
     def parameters(self) -> int:
-        """Every unit or filter has a weight for each of its inputs, and one bias."""
-        return (self.inputs_per_unit + 1) * self.output_shape[-1] if self.inputs_per_unit else 0
+        return sum(map(prod, self.weight_shapes))
+
+    @property
+    def inputs_per_unit(self) -> int:
+        return prod(self.weight_shapes[0][:-1]) if isinstance(self.layer, Dense | Conv2D) else 0
 
     @property
     def multiplications(self) -> int:
@@ -70,22 +162,11 @@ class LayerSummary:
 
 def summarise(layers: Layers) -> list[LayerSummary]:
     """Follow one image's shape through the layers."""
-    shape: Shape = INPUT_SHAPE
+    shape: Shape = IMAGE_SHAPE
     rows = []
     for layer in layers:
-        inputs = 0
-        match layer:
-            case Reshape(target_shape):
-                shape = target_shape
-            case Flatten():
-                shape = (prod(shape),)
-            case Dense(units):
-                inputs, shape = shape[0], (units,)
-            case Conv2D(filters, size, strides, _, padding):
-                reach = shape[0] if padding == "same" else shape[0] - size + 1
-                side = -(-reach // strides)
-                inputs, shape = size * size * shape[-1], (side, side, filters)
-        rows.append(LayerSummary(layer, shape, inputs))
+        rows.append(LayerSummary(layer, shape, output_shape(layer, shape)))
+        shape = rows[-1].output_shape
     return rows
 
 
@@ -103,8 +184,4 @@ def to_json(layers: Layers) -> list[tuple[str, dict[str, Any]]]:
 
 
 def from_json(described: list[tuple[str, dict[str, Any]]]) -> Layers:
-    kinds = {kind.__name__: kind for kind in get_args(Layer)}
-    return tuple(
-        Reshape(tuple(arguments["target_shape"])) if name == "Reshape" else kinds[name](**arguments)
-        for name, arguments in described
-    )
+    return tuple(KINDS[name](**arguments) for name, arguments in described)

@@ -1,9 +1,9 @@
 """Leave out marks that are not writing. The clear digits show what writing looks like here."""
 
-from mnist_core.dataset import Pixels
+from mnist_core.images.paper import is_well_inside, touches_edge
+from mnist_core.images.pieces import Box
+from mnist_core.images.pixels import Pixels
 from mnist_core.reading.marks import Mark, usual_height
-from mnist_core.reading.paper import is_well_inside, touches_edge
-from mnist_core.reading.pieces import Box
 
 
 def without_surroundings(marks: list[Mark], ink: Pixels) -> list[Mark]:

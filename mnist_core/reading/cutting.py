@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from mnist_core.images.pieces import INK_LEVEL
 from mnist_core.reading.marks import SURE, Mark
-from mnist_core.reading.pieces import INK_LEVEL
 
 SLANTS = np.array([0, -0.15, 0.15, -0.3, -0.5])
 CUTS_PER_HEIGHT = 12

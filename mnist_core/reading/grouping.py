@@ -6,13 +6,13 @@ from math import inf, log
 import cv2
 import numpy as np
 
-from mnist_core.dataset import Pixels
 from mnist_core.errors import DigitLabError
+from mnist_core.images.paper import smallest_digit
+from mnist_core.images.pieces import INK_LEVEL, Box, find_pieces
+from mnist_core.images.pixels import Pixels
 from mnist_core.reading.clutter import without_crumbs, without_objects, without_surroundings
 from mnist_core.reading.cutting import cut_apart, may_be_several
 from mnist_core.reading.marks import Mark, usual_height
-from mnist_core.reading.paper import smallest_digit
-from mnist_core.reading.pieces import INK_LEVEL, Box, find_pieces
 
 MAX_DIGITS = 300
 MAX_PIECES = 4 * MAX_DIGITS

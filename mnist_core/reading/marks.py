@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mnist_core.dataset import Floats, Pixels
-from mnist_core.network.forward import starter_network
-from mnist_core.reading.framing import to_mnist
-from mnist_core.reading.pieces import INK_LEVEL, Box, Labels, Piece, only, stroke_width
+from mnist_core.images.framing import to_mnist
+from mnist_core.images.pieces import INK_LEVEL, Box, Labels, Piece, only, stroke_width
+from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.network import starter_network
 
 SURE = 0.7  # The probability below which the starter model says "not sure".
 

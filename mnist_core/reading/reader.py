@@ -7,13 +7,13 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from PIL import Image
 
-from mnist_core.dataset import Floats, Pixels
-from mnist_core.reading.framing import is_framed, just_resize, to_mnist
+from mnist_core.images.framing import is_framed, just_resize, to_mnist
+from mnist_core.images.paper import find_ink
+from mnist_core.images.pictures import Source, flattened, grey, open_picture
+from mnist_core.images.pieces import INK_LEVEL, Box
+from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.reading.grouping import find_digits
 from mnist_core.reading.marks import SURE
-from mnist_core.reading.paper import find_ink
-from mnist_core.reading.pictures import Source, flattened, grey, open_picture
-from mnist_core.reading.pieces import INK_LEVEL, Box
 
 
 @runtime_checkable

@@ -8,7 +8,7 @@ from functools import lru_cache
 from mnist_core.errors import DigitLabError
 from mnist_core.runs.record import Stage
 from mnist_core.runs.store import Run
-from mnist_core.settings import DEFAULT_PRESET, PRESETS, RULES, Settings, nearest_preset
+from mnist_core.settings.settings import DEFAULT_PRESET, PRESETS, RULES, Settings, nearest_preset
 
 SWEEPS: dict[str, tuple[object, ...]] = {
     "dropout": (0, 0.2, 0.5),

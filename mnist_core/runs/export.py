@@ -4,12 +4,12 @@ import csv
 import io
 from dataclasses import asdict
 
-from mnist_core.dataset import TRAIN_SIZE
+from mnist_core.data.built_in import TRAIN_SIZE
 from mnist_core.network.layers import AS_ONE_CHANNEL, Dropout, Layer
 from mnist_core.runs.curves import MEASURES, curve, telling_range
+from mnist_core.runs.plan import schedule_lengths
 from mnist_core.runs.record import Record, Stage
-from mnist_core.settings import RULES, Settings
-from mnist_core.training.plan import schedule_lengths
+from mnist_core.settings.settings import RULES, Settings
 
 SCRIPT = '''\
 """Train a network to read handwritten digits.

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mnist_core.dataset import Floats
 from mnist_core.errors import DigitLabError
-from mnist_core.settings import RULES, Settings
+from mnist_core.images.pixels import Floats
+from mnist_core.settings.settings import RULES, Settings
 
 Status = Literal["waiting", "training", "finished", "stopped", "diverged", "failed"]
 

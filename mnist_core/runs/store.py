@@ -16,9 +16,9 @@ import numpy as np
 
 from mnist_core.errors import DigitLabError
 from mnist_core.files import UNFINISHED, changing, write_json, writing
-from mnist_core.network.forward import Network, load_network
+from mnist_core.network.network import Network, load_network
 from mnist_core.runs.record import Checkpoint, Point, Record, Stage
-from mnist_core.settings import Settings
+from mnist_core.settings.settings import Settings
 
 INTERRUPTED = "Digit Lab was closed during this run. What it had finished is kept."
 DAMAGE = (

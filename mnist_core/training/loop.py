@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mnist_core.dataset import held_out
-from mnist_core.network.framework import keras
+from mnist_core.data.built_in import mnist
+from mnist_core.runs import plan
 from mnist_core.runs.record import Stage
-from mnist_core.training import plan
+from mnist_core.training.framework import keras
 from mnist_core.training.steps import Stepper
 
 SECONDS_PER_CALL = 0.1  # So that progress shows, and Stop is noticed, this often.
@@ -39,7 +39,7 @@ def fit(
         if not settings.validation_size:
             return {}
         hooks.on_test_begin()
-        score = stepper.score(held_out(settings.validation_size))
+        score = stepper.score(mnist().held_out(settings.validation_size))
         hooks.on_test_end({"loss": score.loss, "accuracy": score.accuracy})
         return {"val_loss": score.loss, "val_accuracy": score.accuracy}
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnist_core.network.framework import keras
+from mnist_core.runs import plan
 from mnist_core.runs.record import Checkpoint, Point, Record, Update
-from mnist_core.training import plan
+from mnist_core.training.framework import keras
 
 LARGEST_LOSS = 1e6
 LARGEST_WEIGHT = 1e4

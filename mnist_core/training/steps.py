@@ -12,14 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mnist_core.dataset import DIGITS, Examples, Floats
-from mnist_core.network.framework import HAS_GPU, THREADS, keras, tf
-from mnist_core.network.layers import INPUT_SHAPE, Layers, count_multiplications
+from mnist_core.data.built_in import DIGITS
+from mnist_core.data.dataset import Examples
+from mnist_core.images.pixels import IMAGE_SHAPE, Floats
+from mnist_core.network.layers import Layers, count_multiplications
+from mnist_core.training.framework import HAS_GPU, THREADS, keras, tf
 
 MULTIPLICATIONS_PER_SHARE = 6_000_000  # With less to do, a thread costs more than it saves.
 SCORED_AT_ONCE = 1_000
 
-IMAGES = tf.TensorSpec((None, *INPUT_SHAPE), tf.uint8)
+IMAGES = tf.TensorSpec((None, *IMAGE_SHAPE), tf.uint8)
 LABELS = tf.TensorSpec((None,), tf.uint8)
 RATES = tf.TensorSpec((None,), tf.float32)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnist_core.dataset import held_out, mnist
-from mnist_core.network.framework import keras
-from mnist_core.network.keras_model import build_model, compile_model
+from mnist_core.data.built_in import mnist
 from mnist_core.runs.record import Checkpoint, Record, Update
+from mnist_core.training.framework import keras
+from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.loop import fit, watches_batches
 from mnist_core.training.recorder import Recorder
 from mnist_core.training.steps import Stepper
@@ -29,7 +29,7 @@ def train_stage(
 ) -> Trained:
     """Train what is left of the record's last stage, then score the model."""
     stage, settings = record.stages[-1], record.settings
-    mnist("train")  # Reading the file is not part of the training time.
+    mnist()  # Reading the file is not part of the training time.
     recorder = Recorder(record, report, should_stop)
     model = build_model(settings.layers, settings.seed, checkpoint.weights if checkpoint else ())
     compile_model(model, settings.optimizer, settings.learning_rate)
@@ -44,8 +44,8 @@ def train_stage(
     record = recorder.record
     if record.status == "diverged":
         return Trained(model, record)
-    test = stepper.score(mnist("test"))
-    validation = held_out(settings.validation_size)
+    test = stepper.score(mnist().test)
+    validation = mnist().held_out(settings.validation_size)
     hits = stepper.score(validation).hits if validation else np.zeros(0, bool)
     record = replace(record, status="finished" if record.batches == stage.end else "stopped")
     return Trained(model, record.scored(test.loss, test.accuracy, hits))

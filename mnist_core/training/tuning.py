@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from mnist_core.dataset import Examples, joined, mnist
-from mnist_core.network.forward import Network
-from mnist_core.network.keras_model import build_model, compile_model
+from mnist_core.data.built_in import mnist
+from mnist_core.data.dataset import Examples, joined
 from mnist_core.network.layers import Dropout
-from mnist_core.training.plan import augment
+from mnist_core.network.network import Network
+from mnist_core.runs.plan import augment
+from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.steps import Stepper
 
 BATCH_SIZE = 64
@@ -23,7 +24,7 @@ def fine_tune(network: Network, drawings: Examples) -> Network:
     count = steps * BATCH_SIZE
     own = drawings[random.integers(len(drawings), size=round(count * OWN_SHARE))]
     augment(own.images, random, shift=1.5, rotation=15, scale=0.12)
-    reminders = mnist("train")[random.integers(NEVER_HELD_OUT, size=count - len(own))]
+    reminders = mnist().train[random.integers(NEVER_HELD_OUT, size=count - len(own))]
     examples = joined(own, reminders)[random.permutation(count)]
 
     layers = tuple(layer for layer in network.layers if not isinstance(layer, Dropout))
@@ -45,4 +46,4 @@ def fine_tune_and_score(
 def accuracy_on_mnist(network: Network) -> float:
     model = build_model(network.layers, weights=network.weights)
     compile_model(model, "sgd", 0.0)
-    return Stepper(model, network.layers, BATCH_SIZE).score(mnist("test")).accuracy
+    return Stepper(model, network.layers, BATCH_SIZE).score(mnist().test).accuracy

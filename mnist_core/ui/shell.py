@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from mnist_core.errors import DigitLabError
-from mnist_core.links import from_query
+from mnist_core.settings.links import from_query
 from mnist_core.ui import widgets
 from mnist_core.ui.pages import classroom, compare, handwriting, home, inside, lessons, numbers
 from mnist_core.ui.sidebar import load_settings

@@ -6,8 +6,8 @@ from urllib.parse import urlencode, urljoin
 import streamlit as st
 
 from mnist_core.errors import DigitLabError
-from mnist_core.links import to_query
-from mnist_core.settings import PRESET_RULE, PRESETS, RULES, Settings, nearest_preset
+from mnist_core.settings.links import to_query
+from mnist_core.settings.settings import PRESET_RULE, PRESETS, RULES, Settings, nearest_preset
 from mnist_core.ui.views.text import notice
 from mnist_core.ui.visit import SERVED, Visit, then_refresh
 

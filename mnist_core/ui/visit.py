@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mnist_core.classroom import Classroom
-from mnist_core.desk import STARTER, TUNED, Desk
 from mnist_core.errors import DigitLabError
-from mnist_core.lab import Lab
+from mnist_core.lab.classroom import Classroom
+from mnist_core.lab.desk import STARTER, TUNED, Desk
+from mnist_core.lab.lab import Lab
 from mnist_core.reading.reader import Found
-from mnist_core.settings import DEFAULT_PRESET, Settings
-from mnist_core.ui.gate import person_with
+from mnist_core.settings.settings import DEFAULT_PRESET, Settings
+from mnist_core.ui.server.gate import person_with
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from mnist_core.dataset import Pixels
+from mnist_core.images.pixels import Pixels
 from mnist_core.runs import export
 from mnist_core.runs.store import Run
 from mnist_core.ui.views import live

@@ -6,8 +6,8 @@ from html import escape
 import segno
 import streamlit as st
 
-from mnist_core.classroom import FEWEST_BOARD_IMAGES, MAX_NICKNAME_LENGTH, Classroom
-from mnist_core.lab import OWNER
+from mnist_core.lab.classroom import FEWEST_BOARD_IMAGES, MAX_NICKNAME_LENGTH, Classroom
+from mnist_core.lab.lab import OWNER
 from mnist_core.runs.comparison import describe
 from mnist_core.ui import widgets
 from mnist_core.ui.views.text import counted, percent, table

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from mnist_core.desk import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
+from mnist_core.lab.desk import MAX_NAME_LENGTH
 from mnist_core.reading.reader import read
 from mnist_core.runs import comparison
-from mnist_core.runs.diagnosis import diagnose
 from mnist_core.runs.store import Run
-from mnist_core.settings import RULES
+from mnist_core.settings.settings import RULES
+from mnist_core.teaching.diagnosis import diagnose
 from mnist_core.ui import widgets
 from mnist_core.ui.sidebar import load_settings, settings_sidebar
 from mnist_core.ui.views import charts, images

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mnist_core.desk import TUNED
-from mnist_core.handwriting import Drawing, Tuning
+from mnist_core.lab.desk import TUNED
+from mnist_core.lab.handwriting import Drawing, Tuning
 from mnist_core.ui import widgets
 from mnist_core.ui.views import images
 from mnist_core.ui.views.text import counted, notice, percent, table

@@ -3,10 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from mnist_core.dataset import Pixels, mnist
+from mnist_core.data.built_in import mnist
+from mnist_core.images.pixels import Pixels
 from mnist_core.network import insight
-from mnist_core.network.forward import Network
 from mnist_core.network.layers import Dense, Dropout
+from mnist_core.network.network import Network
 from mnist_core.ui import widgets
 from mnist_core.ui.pages import inside_data, inside_mistakes
 from mnist_core.ui.views import anatomy, images
@@ -33,7 +34,7 @@ def page(visit: Visit) -> None:
     if not visit.drawing:
         say("This uses a digit from MNIST. Draw one on the first page to see yours.", "note quiet")
     show = {"Layers": layers, "Weights": weights, "What mattered": what_mattered}
-    image = visit.drawing[0].image if visit.drawing else mnist("test").images[0]
+    image = visit.drawing[0].image if visit.drawing else mnist().test.images[0]
     show.get(section, inside_data.activations)(network, image)
 
 

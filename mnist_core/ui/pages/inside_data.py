@@ -3,10 +3,12 @@
 import numpy as np
 import streamlit as st
 
-from mnist_core.dataset import DIGITS, TRAIN_SIZE, Pixels, mnist
+from mnist_core.data.built_in import DIGITS, TRAIN_SIZE, mnist
+from mnist_core.images.pixels import Pixels
 from mnist_core.network import insight
-from mnist_core.network.forward import Network, softmax
-from mnist_core.settings import Settings
+from mnist_core.network.forward import softmax
+from mnist_core.network.network import Network
+from mnist_core.settings.settings import Settings
 from mnist_core.ui import widgets
 from mnist_core.ui.views import anatomy, images
 from mnist_core.ui.views.text import counted, table
@@ -16,7 +18,7 @@ PAGE_SIZE = 30
 
 
 def data(settings: Settings) -> None:
-    train = mnist("train")
+    train = mnist().train
     with st.container(horizontal=True, vertical_alignment="bottom"):
         digit = st.pills(
             "Browse MNIST by digit",
@@ -80,7 +82,7 @@ def splits(settings: Settings) -> None:
             settings.validation_size,
             f"Held back from the end of the {TRAIN_SIZE:,}, to check it.",
         ),
-        ("Test", len(mnist("test")), "Other people's writing, for the final mark."),
+        ("Test", len(mnist().test), "Other people's writing, for the final mark."),
     ]
     st.html(
         table(

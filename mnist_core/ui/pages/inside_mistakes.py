@@ -3,8 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from mnist_core.network.forward import Network
 from mnist_core.network.insight import Exam, sit_test
+from mnist_core.network.network import Network
 from mnist_core.reading.reader import Found, read
 from mnist_core.ui import widgets
 from mnist_core.ui.views import anatomy, charts, images

@@ -6,9 +6,9 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from mnist_core.desk import Desk
-from mnist_core.glossary import GLOSSARY
-from mnist_core.lessons import LESSONS, Finding, Outcome
+from mnist_core.lab.desk import Desk
+from mnist_core.teaching.glossary import GLOSSARY
+from mnist_core.teaching.lessons import LESSONS, Finding, Outcome
 from mnist_core.ui import widgets
 from mnist_core.ui.views import charts, images
 from mnist_core.ui.views.text import notice

@@ -6,11 +6,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from mnist_core.dataset import Floats, Pixels
-from mnist_core.network.forward import ACTIVATIONS, Network
+from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
+from mnist_core.network.forward import ACTIVATIONS
 from mnist_core.network.insight import lit_layers, parameter_sum
 from mnist_core.network.layers import (
-    INPUT_SHAPE,
     Conv2D,
     Dense,
     Layer,
@@ -18,7 +17,8 @@ from mnist_core.network.layers import (
     count_parameters,
     summarise,
 )
-from mnist_core.settings import RULES
+from mnist_core.network.network import Network
+from mnist_core.settings.settings import RULES
 from mnist_core.ui.views.charts import PENS, Line, line_chart, meters
 from mnist_core.ui.views.images import mosaic, pickable, pixels, signed
 from mnist_core.ui.views.text import paragraph, table
@@ -66,7 +66,7 @@ def feature_maps(output: Floats) -> str:
 
 
 def layer_table(layers: Layers) -> str:
-    rows: list[tuple[object, ...]] = [("Input", "×".join(map(str, INPUT_SHAPE)), "", 0, "")]
+    rows: list[tuple[object, ...]] = [("Input", "×".join(map(str, IMAGE_SHAPE)), "", 0, "")]
     for row in summarise(layers):
         activation = RULES["activation"].show(getattr(row.layer, "activation", ""))
         shape = "×".join(map(str, row.output_shape))

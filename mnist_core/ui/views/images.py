@@ -8,7 +8,7 @@ from html import escape
 import numpy as np
 from PIL import Image
 
-from mnist_core.dataset import Floats, Pixels
+from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.reading.reader import Digit
 from mnist_core.ui.views.charts import probability_bars
 

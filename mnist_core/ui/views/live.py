@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mnist_core.desk import STARTER, Desk
 from mnist_core.errors import DigitLabError
-from mnist_core.lessons import LESSONS
-from mnist_core.network.forward import Network
-from mnist_core.network.layers import INPUT_SHAPE, Conv2D
+from mnist_core.images.pixels import IMAGE_SHAPE
+from mnist_core.lab.desk import STARTER, Desk
+from mnist_core.network.layers import Conv2D
+from mnist_core.network.network import Network
 from mnist_core.reading.reader import Digit, Found, read
 from mnist_core.runs.comparison import SWEEPS
-from mnist_core.runs.diagnosis import diagnose
 from mnist_core.runs.record import Record
 from mnist_core.runs.store import Run
+from mnist_core.teaching.diagnosis import diagnose
+from mnist_core.teaching.lessons import LESSONS
 from mnist_core.ui.views.charts import overlaid_curves, probability_bars, progress, run_curves
 from mnist_core.ui.views.images import pixels
 from mnist_core.ui.views.text import counted, duration, notice, paragraph
@@ -78,7 +79,7 @@ def home_slots(desk: Desk, request: Request) -> dict[str, str]:
         network = desk.network(model, request.batch)
         about_model = who_answers(desk, model, network)
         if request.image:
-            image = np.frombuffer(base64.b64decode(request.image), np.uint8).reshape(INPUT_SHAPE)
+            image = np.frombuffer(base64.b64decode(request.image), np.uint8).reshape(IMAGE_SHAPE)
             [digit] = read([Found(image)], network).digits
     except DigitLabError as problem:
         about_model = {"model": "", "remark": notice(str(problem), problem=True)}
@@ -97,7 +98,7 @@ def home_slots(desk: Desk, request: Request) -> dict[str, str]:
 
 
 def answer_slots(digit: Digit | None) -> dict[str, str]:
-    image = digit.image if digit else np.zeros(INPUT_SHAPE, np.uint8)
+    image = digit.image if digit else np.zeros(IMAGE_SHAPE, np.uint8)
     slots = {"seen": pixels(image, 112, "What it sees, 28×28")}
     if not digit:
         return slots | {"answer": "", "verdict": "Draw a digit, 0 to 9", "bars": probability_bars()}

@@ -1,0 +1,65 @@
+"""Made-up photos of handwriting, with the troubles that real ones have."""
+
+import cv2
+import numpy as np
+
+from recipes.strokes import draw
+from recipes.styles import STYLES, write
+
+SCENES = ["plain", "shadow", "pencil", "ruled", "squared", "desk", "chalk", "blurred", "cropped"]
+
+
+def written(text, random, size=120, pen=6):
+    """Ink for rows of digits, with `/` between the rows."""
+    rows = text.split("/")
+    ink = np.zeros(
+        (round(size * 1.6 * len(rows)), round(size * 1.1 * max(map(len, rows)) + size / 2)),
+        np.uint8,
+    )
+    for row, digits in enumerate(rows):
+        for column, digit in enumerate(digits):
+            one = draw(write(STYLES[int(digit)][0], random), size, pen)
+            top, left = round(size * (1.6 * row + 0.2)), round(size * (1.1 * column + 0.2))
+            place = ink[top : top + one.shape[0], left : left + one.shape[1]]
+            np.maximum(place, one, out=place)
+    return ink
+
+
+def photograph(ink, scene, random):
+    """An RGB array of the ink on paper."""
+    if scene == "cropped" and ink.any():
+        left, top, width, height = cv2.boundingRect(ink)
+        ink = ink[top : top + height, left : left + width]
+    else:
+        ink = np.pad(ink, random.integers(60, 300, (2, 2)))
+    height, width = ink.shape
+    down, across = np.mgrid[:height, :width].astype(np.float32)
+    paper = np.ones((height, width, 3), np.float32) * random.uniform(0.8, 1, 3).astype(np.float32)
+    if scene in ("ruled", "squared"):
+        spacing = random.uniform(60, 130) if scene == "ruled" else random.uniform(35, 70)
+        lines = (down + random.uniform(0, 99)) % spacing < 2
+        if scene == "squared":
+            lines |= (across + random.uniform(0, 99)) % spacing < 2
+        paper[lines] *= np.float32(random.uniform(0.6, 0.85)) * np.array([0.9, 1, 1.1], np.float32)
+    strength = random.uniform(0.2, 0.35) if scene == "pencil" else random.uniform(0.5, 0.9)
+    picture = paper * (1 - strength * ink[..., np.newaxis] / np.float32(255))
+    if scene == "chalk":
+        picture = 1.1 - picture
+    if scene == "desk":
+        picture = np.pad(
+            picture, ((130, 90), (110, 150), (0, 0)), constant_values=random.uniform(0.1, 0.5)
+        )
+    size = picture.shape[1::-1]
+    if scene != "cropped":
+        turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), random.uniform(-4, 4), 1)
+        picture = cv2.warpAffine(picture, turn, size, borderMode=cv2.BORDER_REPLICATE)
+    light = cv2.resize(random.uniform(0.75, 1, (3, 3)).astype(np.float32), size)
+    if scene == "shadow":
+        edge = np.cos(angle := random.uniform(0, 6.3)) * (across - width / 2) + np.sin(angle) * (
+            down - height / 2
+        )
+        light *= 0.75 + 0.25 * np.tanh(edge / random.uniform(3, 30))
+    picture = cv2.GaussianBlur(
+        picture * light[..., np.newaxis], (0, 0), 3.5 if scene == "blurred" else 0.8
+    )
+    return (235 * picture + random.normal(0, 3, (*size[::-1], 1))).clip(0, 255).astype(np.uint8)

@@ -1,0 +1,1 @@
+"""Data sets: the value, the built-in ones, and importing your own."""

@@ -1,0 +1,1 @@
+"""Pixels: opening a picture, finding its ink, and framing ink as a 28×28 image."""

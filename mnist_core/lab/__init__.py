@@ -1,0 +1,1 @@
+"""The data folder, each person's desk in it, and the class."""

@@ -1,0 +1,90 @@
+"""A trained network as a value, and its file."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from mnist_core.data.built_in import DATA_FOLDER
+from mnist_core.data.dataset import DIGIT_NAMES, Examples
+from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.forward import forward
+from mnist_core.network.layers import Layers, count_parameters, from_json, summarise, to_json
+
+STARTER_FILE = DATA_FOLDER / "starter.npz"
+IMAGES_AT_ONCE = 64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Layers, and their weights in Keras's order: kernel, bias, kernel, bias…
+
+    >>> starter_network().probabilities(mnist().test.images[:3]).argmax(axis=1)
+    array([7, 2, 1])
+    """
+
+    layers: Layers
+    weights: tuple[Floats, ...]
+    classes: tuple[str, ...] = DIGIT_NAMES
+    framed: bool = True
+    """Whether it learned from drawings that were cropped and centred, or from ready-made images."""
+    calibrated: bool = False
+    """Whether it was taught to doubt, so that a low probability means "not sure"."""
+
+    @cached_property
+    def layer_weights(self) -> list[tuple[Floats, ...]]:
+        """The weights, grouped by layer."""
+        weights = iter(self.weights)
+        return [tuple(islice(weights, len(row.weight_shapes))) for row in summarise(self.layers)]
+
+    def activations(self, images: Pixels) -> Iterator[Floats]:
+        """What each layer puts out, in order."""
+        x = images.astype(np.float32) / np.float32(255)
+        for layer, weights in zip(self.layers, self.layer_weights, strict=True):
+            x = forward(layer, weights, x)
+            yield x
+
+    def probabilities(self, images: Pixels) -> Floats:
+        """A probability for each class, for each 28×28 image."""
+        return np.concatenate([list(self.activations(part))[-1] for part in in_parts(images)])
+
+    def accuracy(self, examples: Examples) -> float:
+        return float(np.mean(self.probabilities(examples.images).argmax(axis=1) == examples.labels))
+
+    def save(self, file: BinaryIO) -> None:
+        about = {"classes": self.classes, "framed": self.framed, "calibrated": self.calibrated}
+        layers = json.dumps(to_json(self.layers))
+        np.savez(file, *self.weights, layers=layers, about=json.dumps(about))
+
+    def __repr__(self) -> str:
+        return f"Network({count_parameters(self.layers):,} parameters, {len(self.classes)} classes)"
+
+
+def in_parts(images: Pixels) -> list[Pixels]:
+    """A convolution unrolls every window, so a whole data set would take gigabytes at once."""
+    return np.split(images, range(IMAGES_AT_ONCE, len(images), IMAGES_AT_ONCE))
+
+
+def load_network(path: Path) -> Network:
+    with path.open("rb") as file, np.load(file) as archive:
+        layers = from_json(json.loads(archive["layers"].item()))
+        shapes = [shape for row in summarise(layers) for shape in row.weight_shapes]
+        weights = tuple(
+            archive[f"arr_{index}"].astype(np.float32, copy=False).reshape(shape)
+            for index, shape in enumerate(shapes)
+        )
+        if "about" not in archive:  # Stored format 1 knew only digits.
+            return Network(layers, weights)
+        about = json.loads(archive["about"].item())
+        return Network(layers, weights, tuple(about.pop("classes")), **about)
+
+
+@cache
+def starter_network() -> Network:
+    """The model that ships in the package. docs/starter-model.md is its card."""
+    return replace(load_network(STARTER_FILE), calibrated=True)

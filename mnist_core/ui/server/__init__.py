@@ -1,0 +1,1 @@
+"""What stands around the Streamlit script: starting it, the gate, and our own routes."""
