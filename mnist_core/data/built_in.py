@@ -1,5 +1,6 @@
 """The data sets that ship in the package."""
 
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -26,3 +27,6 @@ def read_only(examples: Examples) -> Examples:
     """Everyone shares these arrays, so nobody may change them."""
     examples.images.flags.writeable = examples.labels.flags.writeable = False
     return examples
+
+
+BUILT_IN: dict[str, Callable[[], Dataset]] = {"mnist": mnist}

@@ -1,0 +1,141 @@
+"""Files in a folder, in a zip or uploaded, all seen alike. None is read until it is needed."""
+
+import io
+import lzma
+import os
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from mnist_core.data.limits import check_bytes, check_files
+from mnist_core.data.names import natural_order, tidy
+from mnist_core.errors import DigitLabError
+
+LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin"}
+LITTER |= {".localized", ".directory", ".spotlight-v100", ".fseventsd"}
+HIDDEN_LITTER = ("._", ".ds_store", ".git", ".ipynb_checkpoints", ".trash", ".~lock.")
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+ZIP_UTF8_FLAG, ZIP_PASSWORD_FLAG = 0x800, 0x1
+ZIP_UNIX_SYSTEMS = (3, 19)
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    """Within its folder or zip, with `/` between the parts."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name)[1].lower()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with reading(self.path), self.opener() as stream:
+            yield stream
+
+
+@contextmanager
+def reading(origin: str) -> Iterator[None]:
+    """Turn the ways that reading a file can fail into a message."""
+    try:
+        yield
+    except PermissionError as error:
+        raise DigitLabError(f"{origin} may not be read. Change its permissions.") from error
+    except FileNotFoundError as error:
+        raise DigitLabError(f"{origin} is missing, or is a broken link. Check it.") from error
+    except NotImplementedError as error:
+        raise DigitLabError(
+            f"{origin} is compressed in an unusual way. Unpack it, and import the folder."
+        ) from error
+    except UnicodeError as error:
+        raise DigitLabError(
+            f"{origin} has a name that is not UTF-8. Unpack it, and import the folder."
+        ) from error
+    except DAMAGE as error:
+        raise DigitLabError(
+            f"{origin} is damaged or cut short, or is not what its name says. Save or download "
+            "it again."
+        ) from error
+
+
+def uploaded(name: str, content: bytes) -> File:
+    return File(name.replace("\\", "/"), len(content), partial(io.BytesIO, content))
+
+
+def on_disk(path: Path, shown_as: str) -> File:
+    with reading(shown_as):
+        status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise DigitLabError(f"{shown_as} is not an ordinary file. Remove it.")
+    return File(shown_as, status.st_size, lambda: path.open("rb"))
+
+
+def in_folder(root: Path, origin: str) -> list[File]:
+    files: list[File] = []
+    folders = [""]
+    for folder in folders:  # The list grows as subfolders are found.
+        with reading(folder or origin):
+            paths = [path for path in (root / folder).iterdir() if not is_litter(path.name)]
+        check_files(len(files) + len(folders) + len(paths), origin)
+        for path in paths:
+            if os.path.isdir(path):
+                folders.append(f"{folder}{path.name}/")
+            else:
+                files.append(on_disk(path, folder + path.name))
+    return checked(files, folders[1:], origin)
+
+
+def in_zip(archive: zipfile.ZipFile, origin: str) -> list[File]:
+    check_files(len(archive.infolist()), origin)
+    files, folders = [], []
+    for member in archive.infolist():
+        if member.flag_bits & ZIP_PASSWORD_FLAG:
+            raise DigitLabError(f"{origin} needs a password. Unpack it, and import the folder.")
+        path = member_path(member)
+        if path.endswith("/"):
+            folders.append(path)
+        else:
+            files.append(File(path, member.file_size, partial(archive.open, member)))
+    return checked(files, folders, origin)
+
+
+def member_path(member: zipfile.ZipInfo) -> str:
+    path = member.filename
+    # The zip says which system made it. macOS writes UTF-8 names, but leaves their flag unset.
+    if member.create_system in ZIP_UNIX_SYSTEMS and not member.flag_bits & ZIP_UTF8_FLAG:
+        path = member.orig_filename.encode("cp437").decode()
+    return path.replace("\\", "/").removeprefix("./").lstrip("/")
+
+
+def checked(files: list[File], folders: list[str], origin: str) -> list[File]:
+    """The files without litter, in an order that is the same on every system."""
+    files = [file for file in files if not is_litter(file.path)]
+    if not files:
+        raise DigitLabError(f"{origin} has no files in it. Choose one that holds your data.")
+    check_bytes(sum(file.size for file in files), origin)
+    folders = [folder for folder in folders if folder and not is_litter(folder)]
+    # Sorted, a folder comes just before whatever is in it.
+    paths = sorted({*folders, *(file.path for file in files)})
+    for path, following in zip(paths, [*paths[1:], ""], strict=True):
+        if path.endswith("/") and not following.startswith(path):
+            raise DigitLabError(
+                f"The folder {path} in {origin} is empty. Put pictures in it, or remove it."
+            )
+    return sorted(files, key=lambda file: natural_order(tidy(file.path)))
+
+
+def is_litter(path: str) -> bool:
+    """Whether a system or an editor left this here, unasked."""
+    return any(part in LITTER or part.startswith(HIDDEN_LITTER) for part in path.lower().split("/"))

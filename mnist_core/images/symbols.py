@@ -1,0 +1,85 @@
+"""One whole picture of one symbol becomes a 28×28 image, for importing and for reading alike."""
+
+import cv2
+import numpy as np
+
+from mnist_core.errors import DigitLabError
+from mnist_core.images.framing import is_framed, just_resize, to_mnist
+from mnist_core.images.pictures import Source, flattened, grey, open_picture
+from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
+
+WORKING_SIDE = 700
+THUMBNAIL_SIDE = 40  # Too small to show the light changing across the paper.
+FAINTEST_INK = 12  # In shades of grey. Anything fainter is the paper's grain.
+
+
+def to_image(source: Source, framed: bool) -> Pixels:
+    """Frame the picture as a drawing, or only resize it, as a ready-made image."""
+    picture = open_grey(source)
+    if not framed:
+        return just_resize(picture)
+    image = frame(picture)
+    if not image.any():
+        raise DigitLabError("The picture is blank, or its ink is too faint. Use a darker pen.")
+    return image
+
+
+def open_grey(source: Source) -> Pixels:
+    return grey(flattened(open_picture(source)))
+
+
+def frame(picture: Pixels) -> Pixels:
+    """A drawing in any shades, as MNIST would show it. A blank picture stays blank."""
+    for image in (picture, 255 - picture):
+        if is_framed(image):
+            return image
+    ink = find_ink(picture)
+    return to_mnist(ink) if ink.any() else np.zeros(IMAGE_SHAPE, np.uint8)
+
+
+def find_ink(picture: Pixels) -> Pixels:
+    """255 where there is ink, and 0 where there is paper."""
+    contrast = contrast_with_paper(picture)
+    if contrast.max() < FAINTEST_INK:
+        return np.zeros(contrast.shape, np.uint8)
+    strength = np.percentile(contrast[contrast > contrast.max() / 3], 75)
+    ink = np.clip(contrast / strength, 0, 1)
+    return np.where(ink > 0.25, 255 * ink, 0).astype(np.uint8)
+
+
+def contrast_with_paper(picture: Pixels) -> Floats:
+    """How far each pixel stands out from the paper around it."""
+    if (scale := WORKING_SIDE / max(picture.shape)) < 1:
+        size = [max(round(side * scale), 1) for side in picture.shape[::-1]]
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    shades = picture.astype(np.float32)
+    difference = np.abs(shades - np.float32(np.bincount(picture.ravel()).argmax()))
+    is_paper, is_ink = difference <= 2, difference > difference.max() / 4
+    is_from_a_screen = is_paper.mean() > 0.4 and np.mean(is_paper | is_ink) > 0.85
+    if is_from_a_screen or max(picture.shape) <= THUMBNAIL_SIDE:
+        return difference
+
+    # In a photo the light is uneven, so the paper is what is left when narrow marks are closed up.
+    reach = max(picture.shape) // 10 + 1
+    shades = cv2.GaussianBlur(shades if has_dark_ink(picture) else 255 - shades, (0, 0), reach / 70)
+    # Repeating the edges makes a strip of desk too broad to be a mark.
+    padded = np.pad(shades, reach, mode="edge")
+    depth = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, np.ones((2 * reach + 1,) * 2, np.uint8))
+    depth = depth[reach:-reach, reach:-reach]
+    return np.maximum(depth - np.median(depth), 0)
+
+
+def has_dark_ink(picture: Pixels) -> bool:
+    """Ink is rarer than paper, so it skews the differences from the shade nearby."""
+    nearby = cv2.medianBlur(picture, max(picture.shape) // 12 * 2 + 3)
+    return bool(np.sum((picture - nearby.astype(np.float32)) ** 3) <= 0)
+
+
+def is_drawing(picture: Pixels) -> bool:
+    """Whether this is narrow strokes on clean paper, unlike a picture of a shirt or a cat."""
+    contrast = contrast_with_paper(picture)
+    marked = (contrast > contrast.max() / 5).astype(np.uint8)
+    extent = max(cv2.boundingRect(marked)[2:])
+    widest = 2 * cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 5).max()
+    is_clean = np.mean(contrast < contrast.max() / 8) > 0.55
+    return bool(is_clean and widest < 0.33 * extent)
