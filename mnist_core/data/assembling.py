@@ -22,6 +22,8 @@ class Labelled:
     class_name: str
     picture: Callable[[], Pixels]
     """Grey pixels of any size, opened on demand, because photos would not all fit in memory."""
+    file: str = ""
+    """The picture's own file, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -86,5 +88,9 @@ def prepared(
     images = np.empty((len(items), *IMAGE_SHAPE), np.uint8)
     for image, item in zip(images, items, strict=True):
         image[:] = prepare(item.picture())
+        if item.file and prepare is frame and not image.any():
+            raise DigitLabError(
+                f"{item.file}: The picture is blank, or its ink is too faint. Remove or replace it."
+            )
     label_of = {name: label for label, name in enumerate(classes)}
     return Examples(images, np.array([label_of[item.class_name] for item in items], np.uint8))

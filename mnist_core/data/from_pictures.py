@@ -34,7 +34,7 @@ def from_pictures(files: list[File], origin: str) -> Found:
                 f"circle/1.png and square/1.png, but has {file.path}. Sort its pictures that way."
             )
         part = found.test if has_parts and path[0].lower() in TEST_FOLDERS else found.train
-        part.append(Labelled(tidy(path[class_depth]), partial(read_picture, file)))
+        part.append(Labelled(tidy(path[class_depth]), partial(read_picture, file), file.path))
     return found
 
 

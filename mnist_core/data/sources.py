@@ -20,7 +20,7 @@ from mnist_core.errors import DigitLabError
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin"}
 LITTER |= {".localized", ".directory", ".spotlight-v100", ".fseventsd"}
 HIDDEN_LITTER = ("._", ".ds_store", ".git", ".ipynb_checkpoints", ".trash", ".~lock.")
-DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 ZIP_UTF8_FLAG, ZIP_PASSWORD_FLAG = 0x800, 0x1
 ZIP_UNIX_SYSTEMS = (3, 19)
 
@@ -51,6 +51,8 @@ def reading(origin: str) -> Iterator[None]:
     """Turn the ways that reading a file can fail into a message."""
     try:
         yield
+    except DigitLabError:
+        raise
     except PermissionError as error:
         raise DigitLabError(f"{origin} may not be read. Change its permissions.") from error
     except FileNotFoundError as error:

@@ -72,7 +72,9 @@ def contrast_with_paper(picture: Pixels) -> Floats:
 def has_dark_ink(picture: Pixels) -> bool:
     """Ink is rarer than paper, so it skews the differences from the shade nearby."""
     nearby = cv2.medianBlur(picture, max(picture.shape) // 12 * 2 + 3)
-    return bool(np.sum((picture - nearby.astype(np.float32)) ** 3) <= 0)
+    down, across = (slice(side // 5, side - side // 5) for side in picture.shape)
+    middle = (picture - nearby.astype(np.float32))[down, across]  # A sheet's corners skew too.
+    return bool(np.sum(middle**3) <= 0)
 
 
 def is_drawing(picture: Pixels) -> bool:
