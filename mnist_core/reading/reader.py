@@ -19,12 +19,18 @@ from mnist_core.reading.marks import SURE
 @runtime_checkable
 class Model(Protocol):
     @property
+    def classes(self) -> tuple[str, ...]: ...
+
+    @property
+    def framed(self) -> bool: ...
+
+    @property
     def calibrated(self) -> bool: ...
 
     def probabilities(self, images: Pixels) -> Floats: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Found:
     """One digit's place, and the 28×28 image that a network is given for it."""
 
@@ -32,38 +38,69 @@ class Found:
     box: tuple[float, float, float, float] = (0, 0, 1, 1)
     """Left, top, right and bottom, as shares of the upright picture's width and height."""
     row: int = 0
+    prefix: str = ""
+    """What comes just before it: a space for a wide gap, then a minus sign, a point or a comma."""
+
+    def __repr__(self) -> str:
+        return f"Found(row={self.row}, box={tuple(round(edge, 2) for edge in self.box)})"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Digit(Found):
-    probabilities: tuple[float, ...] = ()
-    sure: bool = True
+    probabilities: tuple[float, ...]
+    label: str
+    """The name of the likeliest class."""
+    sure: bool
     """Only the starter model ever doubts. Other models' probabilities are raw softmax."""
 
     @property
     def digit(self) -> int:
+        """The index of the likeliest class."""
         return int(np.argmax(self.probabilities))
 
+    def __repr__(self) -> str:
+        doubt = "" if self.sure else ", not sure"
+        return f"Digit({self.label!r}, {max(self.probabilities):.0%}{doubt})"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Reading:
     digits: tuple[Digit, ...]
 
     @property
+    def rows(self) -> list[list[Digit]]:
+        return [list(row) for _, row in groupby(self.digits, lambda digit: digit.row)]
+
+    @property
     def text(self) -> str:
         """The best guess, with a newline between rows. It is empty when there is no ink."""
-        rows = groupby(self.digits, lambda digit: digit.row)
-        return "\n".join("".join(str(digit.digit) for digit in row) for _, row in rows)
+        return "\n".join("".join(digit.label for digit in row) for row in self.rows)
+
+    @property
+    def numbers(self) -> list[str]:
+        """Each number with its sign and its point, in reading order, such as ["3.14", "-5"]."""
+        rows = ("".join(digit.prefix + digit.label for digit in row) for row in self.rows)
+        return [number for row in rows for number in row.split()]
+
+    def __repr__(self) -> str:
+        doubt = "" if all(digit.sure for digit in self.digits) else ", not sure"
+        return f"Reading({self.numbers}{doubt})"
 
 
 def read(found: list[Found], model: Model) -> Reading:
     if not found:
         return Reading(())
-    table = model.probabilities(np.stack([each.image for each in found])).tolist()
+    table = model.probabilities(np.stack([each.image for each in found]))
     return Reading(
         tuple(
             Digit(
-                each.image, each.box, each.row, tuple(row), not model.calibrated or max(row) > SURE
+                each.image,
+                each.box,
+                each.row,
+                each.prefix,
+                probabilities=tuple(row.tolist()),
+                label=model.classes[row.argmax()],
+                sure=not model.calibrated or bool(row.max() > SURE),
             )
             for each, row in zip(found, table, strict=True)
         )
