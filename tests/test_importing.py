@@ -107,10 +107,12 @@ IDX_FILES = {
     "t10k-images.idx3-ubyte": idx(X_TEST),
     "t10k-labels.idx1-ubyte": idx(Y_TEST),
 }
-label_lists = st.lists(st.integers(0, 2), max_size=250) | st.lists(st.integers(0, 2), min_size=60)
+label_lists = st.integers(0, 250).flatmap(
+    lambda size: st.lists(st.integers(0, 2), min_size=size, max_size=size)
+)
 
 
-@given(label_lists.filter(lambda labels: len(labels) <= 250))
+@given(label_lists)
 def test_splitting_loses_nothing_and_tests_on_a_tenth_of_each_class(labels):
     dataset = split("any", "abc", numbered(labels))
     places = [*dataset.train.images[:, 0, 0], *dataset.test.images[:, 0, 0]]
@@ -196,6 +198,9 @@ TABLES = {
     "label last": lambda: table([[*row[1:], row[0]] for row in rows()]),
     "row numbers": lambda: table([["", *HEADER], *([n, *row] for n, row in enumerate(rows()))]),
     "numbered headings": lambda: table([range(785), *rows()]),
+    "columns reversed": lambda: table([row[::-1] for row in [HEADER, *rows()]]),
+    "notes": lambda: table([[*HEADER, "notes"], *([*row, "neat"] for row in rows())]),
+    "exponents": lambda: table([[f"{cell:.2E}" for cell in row] for row in rows()], " "),
     "trailing commas": lambda: table(rows(), end=",\n"),
     "decimal commas": lambda: table(rows(X / 255, Y / 1), ";").replace(b".", b","),
 }
@@ -271,6 +276,15 @@ def test_a_symbol_looks_the_same_however_it_was_made(kind, random):
     assert np.corrcoef(image.ravel(), to_mnist(strokes).ravel())[0, 1] > 0.9
 
 
+@given(st.integers(1, 900), st.sampled_from([1, 2, 28, 45]), st.integers(1, 256))
+def test_any_picture_gives_an_image_or_a_message(height, width, shades):
+    picture = np.random.default_rng(0).integers(shades, size=(height, width), dtype=np.uint8)
+    with suppress(DigitLabError):
+        assert to_image(picture, framed=True).shape == (28, 28)
+    with suppress(DigitLabError):
+        assert len(import_files({"a/1.png": png(picture), "b/1.png": png(picture.T)}).train) == 2
+
+
 def test_a_blank_picture_is_no_symbol():
     with pytest.raises(DigitLabError, match="blank"):
         to_image(np.full((90, 90), 255, np.uint8), framed=True)
@@ -313,6 +327,7 @@ BAD_FILES = {
     "test.csv .* no label": {"train.csv": table(rows()), "test.csv": table([HEADER[1:]])},
     "Line 61 of a.csv has 3 values": {"a.csv": table([*rows(), [1, 0, 0]])},
     "Line 61 of a.csv has '256' as pixel 784": {"a.csv": table([*rows(), [*[0] * 784, 256]])},
+    "no label, only '#REF!'": {"a.csv": table([*rows(), ["#REF!", *[0] * 784]])},
     "Line 61 of a.csv has no label": {"a.csv": table([*rows(), ["", *[0] * 784]])},
 }
 

@@ -12,20 +12,23 @@ from operator import itemgetter
 from typing import IO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mnist_core.data.assembling import Found, Labelled
 from mnist_core.data.from_arrays import from_arrays
 from mnist_core.data.limits import MAX_LINE_LENGTH, check_images
-from mnist_core.data.names import says_test
+from mnist_core.data.names import natural_order, says_test
 from mnist_core.data.sources import File
 from mnist_core.errors import DigitLabError
-from mnist_core.images.pixels import IMAGE_SIDE, Floats
+from mnist_core.images.pixels import IMAGE_SIDE
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 PIXELS = IMAGE_SIDE**2
 DELIMITERS = "\t;|, "  # In order of preference: between semicolons, a comma is a decimal point.
 LABEL_HEADINGS = {"label", "labels", "class", "target", "y", "digit", "category"}
 ROW_NUMBER_HEADINGS = {"id", "index", "unnamed: 0"}
+NO_VALUE = re.compile(r"|nan|NaN|-?inf|#?(n/a|N/A)|#[A-Z/0]+[!?]")  # As programs write a gap.
+NUMBER = re.compile(r"-?(?!0\d)\d{1,9}([.,]\d+)?([eE]\+\d+)?")  # But 007 is a name.
 MOST_TITLE_LINES, MOST_TITLE_CELLS = 50, 20
 
 
@@ -36,12 +39,21 @@ class Row:
 
 
 def from_csv(files: list[File]) -> Found:
+    count = 0
+    for file in files:
+        count += count_long_lines(file)
+        check_images(count - len(files), file.path)  # Each file may have a header.
     found = Found([], [])
     for file in files:
         part = found.test if len(files) > 1 and says_test(file.name) else found.train
         part.extend(read_table(file))
-        check_images(len(found.train) + len(found.test), file.path)
     return found
+
+
+def count_long_lines(file: File) -> int:
+    """Counting the rows is far quicker than reading their numbers."""
+    with file.open() as stream:
+        return sum(len(line) > PIXELS for line in lines_in(stream, file.path))
 
 
 def read_table(file: File) -> list[Labelled]:
@@ -64,10 +76,9 @@ def read_table(file: File) -> list[Labelled]:
             )
         labels.append(read_label(row.cells[label_column], where))
         pixels += read_pixels(take_pixels(row.cells), where).tobytes()
-        check_images(len(labels), file.path)
     if not labels:
         raise DigitLabError(f"{file.path} has a header but no images. Add a row for each.")
-    return from_arrays(np.frombuffer(pixels, np.float32).reshape(-1, PIXELS), labels, file.path)
+    return from_arrays(np.frombuffer(pixels, np.float16).reshape(-1, PIXELS), labels, file.path)
 
 
 def rows_in(file: File) -> Iterator[Row]:
@@ -125,10 +136,14 @@ def is_header(cells: list[str]) -> bool:
 
 
 def find_columns(first: Row, has_header: bool, file: File) -> tuple[int, list[int]]:
-    """The column of the label, and those of the pixels."""
+    """The column of the label, and those of the pixels in reading order."""
     headings = [cell.strip().lower() if has_header else "" for cell in first.cells]
     columns = [c for c in filled_columns(first.cells) if headings[c] not in ROW_NUMBER_HEADINGS]
     named = [column for column in columns if headings[column] in LABEL_HEADINGS]
+    numbered = [column for column in columns if re.search(r"\d", headings[column])]
+    others = named or sorted(set(columns) - set(numbered))
+    if len(numbered) == PIXELS and len(others) == 1:  # Such as pixel0, or 28x28, in any order.
+        return others[0], sorted(numbered, key=lambda column: natural_order(headings[column]))
     if len(columns) == PIXELS and not named:
         raise DigitLabError(
             f"{file.path} has {PIXELS} pixels on line {first.line}, but no label. Add a label "
@@ -139,12 +154,7 @@ def find_columns(first: Row, has_header: bool, file: File) -> tuple[int, list[in
             f"Line {first.line} of {file.path} has {len(columns)} values, but needs {PIXELS + 1}: "
             f"a label and {PIXELS} pixels. Add or remove columns."
         )
-    if named:
-        label = named[0]
-    elif has_header and len(unnumbered := [c for c in columns if headings[c].isalpha()]) == 1:
-        label = unnumbered[0]
-    else:
-        label = end_with_labels(file, columns[0], columns[-1], has_header)
+    label = named[0] if named else end_with_labels(file, columns[0], columns[-1], has_header)
     return label, [column for column in columns if column != label]
 
 
@@ -152,7 +162,6 @@ def end_with_labels(file: File, first: int, last: int, has_header: bool) -> int:
     """Labels come first, unless that column looks like a corner pixel and the last does not."""
     firsts, lasts = Counter[str](), Counter[str]()
     for count, row in enumerate(islice(rows_in(file), has_header, None), start=1):
-        check_images(count, file.path)
         firsts.update(row.cells[first : first + 1])
         lasts.update(row.cells[last : last + 1])
         if count >= 100 and not is_like_a_corner(firsts):
@@ -167,15 +176,15 @@ def is_like_a_corner(values: Counter[str]) -> bool:
 
 def read_label(cell: str, where: str) -> str:
     label = cell.strip()
-    if not label:
-        raise DigitLabError(f"{where} has no label. Add one, or remove the line.")
+    if NO_VALUE.fullmatch(label):
+        raise DigitLabError(f"{where} has no label, only {label!r}. Add one, or remove the line.")
     # A table of decimals writes the label 7 as 7.0, or even as 7.000e+00.
-    if re.fullmatch(r"-?\d+[.,]\d+([eE]\+\d+)?", label) and as_number(label).is_integer():
+    if NUMBER.fullmatch(label) and as_number(label).is_integer():
         return str(int(as_number(label)))
     return label
 
 
-def read_pixels(cells: tuple[str, ...], where: str) -> Floats:
+def read_pixels(cells: tuple[str, ...], where: str) -> NDArray[np.float16]:
     try:
         pixels = np.array(cells, np.float64)
     except ValueError:
@@ -187,7 +196,7 @@ def read_pixels(cells: tuple[str, ...], where: str) -> Floats:
             f"{where} has {cells[place][:20]!r} as pixel {place + 1} of {PIXELS}. Use a number "
             "from 0 to 255."
         )
-    return pixels.astype(np.float32)
+    return pixels.astype(np.float16)  # Precise enough for 256 shades, in half the memory.
 
 
 def as_number(cell: str) -> float:

@@ -40,7 +40,7 @@ def siblings(path: Path) -> list[Path]:
 
 def from_idx(files: list[File]) -> Found:
     # Unpacking often leaves the packed copy beside the new one.
-    files = list({file.name.removesuffix(".gz"): file for file in files}.values())
+    files = list({file.path.removesuffix(".gz"): file for file in files}.values())
     train = [file for file in files if not says_test(file.name)]
     test = [file for file in files if says_test(file.name)]
     return Found(read_pair(train), read_pair(test)) if train else Found(read_pair(test), [])
