@@ -20,14 +20,15 @@ from numpy.typing import NDArray
 from mnist_core.data.built_in import MANY_HANDS_FILE, mnist
 from mnist_core.data.dataset import Examples
 from mnist_core.images.framing import to_mnist
-from mnist_core.images.pixels import Pixels
+from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.images.strokes import Stroke
 from recipes.strokes import HELD_OUT_WRITERS, PenDigit, distort, draw, read_pendigits, scaled
 from recipes.styles import STYLES, write
 
-GROUP, REPLACED_IN_A_GROUP = 11, 5
+GROUP, REPLACED_IN_A_GROUP = 10, 4
 LISTED_SHARE = 0.12  # From the styles listed in styles.py, which the pen digits' writers may lack.
 OTHER_HANDS_IMAGES = 300
+HIDDEN_UNITS = 1500
 POINTS_IN_A_STROKE = 24
 DIGITS_IN_A_STYLE = 40  # On average.
 FEWEST_IN_A_STYLE = 5  # A style fitted to fewer would be a copy of somebody's digits.
@@ -111,8 +112,14 @@ def generate(styles: list[Style], labels: Iterable[int], random: Generator) -> P
             strokes = write(random.choice(STYLES[label]), random)
         else:
             strokes = sample([style for style in styles if style.label == label], random)
-        images.append(as_image(strokes, random))
+        images.append(as_image(in_italics(strokes, random), random))
     return np.stack(images)
+
+
+def in_italics(strokes: list[Stroke], random: Generator) -> list[Stroke]:
+    """Some people write much narrower, and lean much further, than `distort` allows for."""
+    stretch, slant = random.normal((-0.03, -0.04), (0.11, 0.12))
+    return [stroke @ np.array([[np.exp(stretch), 0], [slant, 1]]) for stroke in strokes]
 
 
 def crossed_and_flagged(random: Generator) -> Examples:
@@ -137,13 +144,26 @@ def places_to_replace(examples: Examples) -> NDArray[np.intp]:
     return np.sort(places)
 
 
-def margins(examples: Examples) -> NDArray[np.float64]:
-    """By how much a linear classifier, fitted by least squares, prefers each right answer."""
-    pixels = examples.images.reshape(len(examples), -1) / 255
-    targets = np.eye(10)[examples.labels]
-    ridge = np.eye(pixels.shape[1])  # Some pixels are always blank.
-    scores = pixels @ np.linalg.solve(pixels.T @ pixels + ridge, pixels.T @ targets)
+def margins(examples: Examples) -> Floats:
+    """By how much a quick classifier prefers each right answer to the next best.
+
+    It has one hidden layer of random weights, and an output layer fitted by least squares.
+    """
+    pixels = examples.images.reshape(len(examples), -1) / np.float32(255)
+    kernel = np.random.default_rng(0).standard_normal((pixels.shape[1], HIDDEN_UNITS), np.float32)
+    hidden = np.maximum((pixels - pixels.mean(axis=0)) @ kernel, 0)
+    targets = np.eye(10, dtype=np.float32)[examples.labels]
+    output = np.linalg.solve(hidden.T @ hidden + np.eye(HIDDEN_UNITS), hidden.T @ targets)
+    scores = hidden @ output.astype(np.float32)
     return scores[targets == 1] - np.where(targets == 1, -np.inf, scores).max(axis=1)
+
+
+def harder_of_two(styles: list[Style], labels: NDArray[np.uint8], random: Generator) -> Pixels:
+    """Write each digit twice, and keep the one that has more to teach."""
+    twice = np.repeat(labels, 2)
+    candidates = Examples(generate(styles, twice, random), twice)
+    harder = margins(candidates).reshape(-1, 2).argmin(axis=1)
+    return candidates.images[2 * np.arange(len(labels)) + harder]
 
 
 def main() -> None:
@@ -159,7 +179,7 @@ def main() -> None:
         digits = [digit for digit in digits if digit.writer not in HELD_OUT_WRITERS]
     random = np.random.default_rng(0)
     places = places_to_replace(mnist().train)
-    images = generate(fit_styles(digits), mnist().train.labels[places], random)
+    images = harder_of_two(fit_styles(digits), mnist().train.labels[places], random)
     other = crossed_and_flagged(random)
     np.savez_compressed(
         options.output,
