@@ -7,6 +7,7 @@ from recipes.strokes import draw
 from recipes.styles import STYLES, write
 
 SCENES = ["plain", "shadow", "pencil", "ruled", "squared", "desk", "chalk", "blurred", "cropped"]
+CLUTTER = ["noise", "blots", "squares", "stripes", "rings", "tiny digits"]
 
 
 def written(text, random, size=120, pen=6):
@@ -63,3 +64,24 @@ def photograph(ink, scene, random):
         picture * light[..., np.newaxis], (0, 0), 3.5 if scene == "blurred" else 0.8
     )
     return (235 * picture + random.normal(0, 3, (*size[::-1], 1))).clip(0, 255).astype(np.uint8)
+
+
+def clutter(kind, shape, random):
+    """A grey picture that is full of marks."""
+    size = int(random.integers(3, 24))
+    coarse = random.random((shape[0] // size + 2, shape[1] // size + 2), np.float32)
+    match kind:
+        case "noise":
+            return random.integers(0, 256, shape, np.uint8)
+        case "blots" | "squares":
+            method = cv2.INTER_CUBIC if kind == "blots" else cv2.INTER_NEAREST
+            return (cv2.resize(coarse, shape[::-1], interpolation=method) > 0.45) * np.uint8(255)
+        case "stripes":
+            tile = np.pad(np.full((2 * size, size // 4 + 1), 255, np.uint8), size // 2)
+        case "rings":
+            tile = cv2.circle(np.zeros((3 * size,) * 2, np.uint8), (size + 1,) * 2, size, 255, 2)
+        case "tiny digits":
+            tile = written("38/25", random, size + 10, 2)
+        case _:
+            raise ValueError(kind)
+    return 255 - np.pad(tile, [(0, side) for side in shape], "wrap")[: shape[0], : shape[1]]

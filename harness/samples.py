@@ -1,6 +1,7 @@
 """Drawings, numbers and non-digits to measure reading with."""
 
 import io
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 from mnist_core.images.framing import crop_to_ink, disc
 from mnist_core.images.pixels import Pixels
 from mnist_core.images.strokes import Stroke, draw_on
-from recipes.strokes import PenDigit, draw
+from recipes.strokes import PenDigit, draw, scaled
 
 CANVAS = 280
 
@@ -73,3 +74,22 @@ def not_a_digit(kind: str, random: Generator) -> Pixels:
     marks = np.linspace(60, 220, random.integers(3, 7))
     lines = [np.array([[x, 30], [x, 250]]) + random.normal(0, 5, (2, 2)) for x in marks]
     return draw_on(paper, lines + [line[:, ::-1] for line in lines], pen)
+
+
+def with_marks(text: str, strokes_of: Callable[[str], list[Stroke]], random: Generator) -> Pixels:
+    """Digits, points, commas, minus signs and spaces, as they are written on the wide canvas."""
+    height, pen = random.uniform(100, 150), 13
+    paper, left = np.zeros((300, 260 * len(text) + 60), np.uint8), 30.0
+    marks = {".": [[0, 0.94]], ",": [[0.1, 0.9], [0, 1.18]], "-": [[0, 0.5], [0.45, 0.5]]}
+    for symbol in text:
+        if symbol == " ":
+            left += height * random.uniform(1, 1.4)
+            continue
+        if symbol in marks:
+            strokes = [np.array(marks[symbol]) + random.normal(0, 0.025, (len(marks[symbol]), 2))]
+        else:
+            strokes = scaled(strokes_of(symbol), 1)
+        placed = [stroke * height + np.array([left, 70]) for stroke in strokes]
+        draw_on(paper, placed, pen)
+        left = np.concatenate(placed)[:, 0].max() + pen + height * random.uniform(0.1, 0.3)
+    return paper[:, : max(int(left), 1080)]

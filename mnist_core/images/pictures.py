@@ -2,85 +2,227 @@
 
 import io
 import math
+import struct
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from mnist_core.errors import DigitLabError
-from mnist_core.images.pixels import Pixels
+from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 
 register_heif_opener()
 
-FORMATS = ("PNG", "JPEG", "HEIF", "WEBP", "BMP", "GIF", "TIFF")
-MAX_MEGABYTES = 250
-MAX_MEGAPIXELS = 120
-WORKING_PIXELS = 3_200_000
-TOO_MANY_PIXELS = f"The picture has over {MAX_MEGAPIXELS} megapixels. Save it at a smaller size."
-
 Source = str | Path | bytes | Image.Image | np.ndarray
+
+MAX_MEGABYTES = 50
+MAX_MEGAPIXELS = 120
+LONGEST_SIDE = 65_535
+WORKING_PIXELS = 3_200_000
+
+
+@dataclass(frozen=True)
+class Limit:
+    megapixels: int
+    megabytes: int = MAX_MEGABYTES
+
+
+# As much of each format as can be decoded in about a second.
+LIMITS = {
+    "JPEG": Limit(MAX_MEGAPIXELS),
+    "progressive JPEG": Limit(50, megabytes=20),
+    "PNG": Limit(36),
+    "HEIF": Limit(50, megabytes=8),
+    "AVIF": Limit(25, megabytes=8),
+    "WEBP": Limit(25, megabytes=8),
+    "BMP": Limit(36),
+    "GIF": Limit(36),
+    "TIFF": Limit(36),
+}
+FORMATS = ("PNG", "JPEG", "AVIF", "HEIF", "WEBP", "BMP", "GIF", "TIFF")
+# Pillow's decoders raise all of these for a damaged file.
+DAMAGE = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    TypeError,
+    LookupError,
+    ArithmeticError,
+    struct.error,
+)
+
+TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def open_picture(source: Source) -> Image.Image:
     """The picture as L, RGB or RGBA, shrunk to about three megapixels."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            if isinstance(source, Image.Image):
-                return decoded(source.copy())
-            if isinstance(source, np.ndarray):
-                return decoded(
-                    Image.fromarray(source if source.dtype == np.uint8 else stretched(source))
-                )
-            size = len(source) if isinstance(source, bytes) else Path(source).stat().st_size
-            if size > MAX_MEGABYTES * 1e6:
-                raise DigitLabError(
-                    f"The file is over {MAX_MEGABYTES} MB. Save it at a smaller size."
-                )
-            if not size:
-                raise DigitLabError("The file is empty, so it is not an image.")
-            with io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb") as file:
-                return decoded(Image.open(file, formats=FORMATS))
+            return decoded(opened(source))
     except DigitLabError:
         raise
     except Image.DecompressionBombError as error:
-        raise DigitLabError(TOO_MANY_PIXELS) from error
+        raise DigitLabError(
+            f"The picture has over {MAX_MEGAPIXELS} megapixels. Save it at a smaller size."
+        ) from error
     except UnidentifiedImageError as error:
         raise DigitLabError(
-            "The file is not an image, or is cut short. Use PNG, JPEG, HEIC, WebP, BMP, GIF or "
-            "TIFF."
+            "The file is not an image, or is cut short. Use PNG, JPEG, HEIC, AVIF, WebP, BMP, GIF "
+            "or TIFF."
         ) from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise DigitLabError(f"The file cannot be opened: {error.strerror}.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
+    except DAMAGE as error:
         raise DigitLabError("The image is truncated or damaged. Save or copy it again.") from error
 
 
+def opened(source: Source) -> Image.Image:
+    match source:
+        case Image.Image():
+            check_size(source.width, source.height)
+            source.load()  # Or shrinking it as it is decoded would change the caller's picture.
+            return source
+        case np.ndarray():
+            return from_array(source)
+        case bytes() | bytearray():
+            return from_file(source)
+        case str() | Path():
+            with open(source, "rb") as file:
+                return from_file(file.read(MAX_MEGABYTES * 10**6 + 1))
+    raise DigitLabError(
+        "A picture must be a path, a file's bytes, a Pillow image or a NumPy array, but got "
+        f"{type(source).__name__}."
+    )
+
+
+def from_file(content: bytes | bytearray) -> Image.Image:
+    if not content:
+        raise DigitLabError("The file is empty, so it is not an image.")
+    if len(content) > MAX_MEGABYTES * 1e6:
+        raise DigitLabError(f"The file is over {MAX_MEGABYTES} MB. Save it at a smaller size.")
+    picture = Image.open(io.BytesIO(content), formats=FORMATS)
+    check_size(picture.width, picture.height)
+    kind = "JPEG" if picture.format == "MPO" else str(picture.format)
+    if kind == "JPEG" and picture.info.get("progressive"):
+        kind = "progressive JPEG"
+    limit = LIMITS[kind]
+    if math.prod(picture.size) > limit.megapixels * 1e6 or len(content) > limit.megabytes * 1e6:
+        raise DigitLabError(
+            f"The limit for {kind} is {limit.megapixels} megapixels and {limit.megabytes} MB. "
+            "Save the picture at a smaller size."
+        )
+    if has_more_pages(picture):
+        raise DigitLabError(
+            f"The {kind} has several pages or frames. Save the one to read as a file of its own."
+        )
+    return picture
+
+
+def check_size(width: int, height: int) -> None:
+    if not width or not height:
+        raise DigitLabError("The picture has no pixels.")
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise Image.DecompressionBombError
+    if max(width, height) > LONGEST_SIDE:
+        raise DigitLabError(
+            f"A side may be {LONGEST_SIDE:,} pixels long, but the picture is {width:,}×{height:,}. "
+            "Crop it."
+        )
+
+
+def has_more_pages(picture: Image.Image) -> bool:
+    """A preview is no page, nor is the depth map or second exposure in a phone's photo."""
+    if picture.format in ("MPO", "HEIF") or not getattr(picture, "is_animated", False):
+        return False
+    if picture.format != "TIFF":
+        return True
+    picture.seek(1)
+    is_preview = picture.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1
+    try:
+        picture.seek(2)
+    except EOFError:
+        picture.seek(0)
+        return not is_preview
+    return True
+
+
+def from_array(array: np.ndarray) -> Image.Image:
+    """One picture in any of the shapes that Keras, PyTorch or a table's row would give it."""
+    values = array
+    while values.ndim > 2 and len(values) == 1:
+        values = values[0]
+    if values.size == math.prod(IMAGE_SHAPE) == max(values.shape, default=0):
+        values = values.reshape(IMAGE_SHAPE)
+    if values.ndim == 3 and values.shape[2] == 1:
+        values = values[..., 0]
+    # Three 28×28 planes are likelier to be a batch than one picture's colours.
+    if values.ndim == 3 and len(values) == 3 and values.shape[1:] != IMAGE_SHAPE:
+        values = values.transpose(1, 2, 0) if values.shape[2] > 4 else values
+    if values.ndim != 2 and not (values.ndim == 3 and values.shape[2] in (2, 3, 4)):
+        raise DigitLabError(
+            "An array must hold one picture, such as (height, width) or (height, width, 3), but "
+            f"its shape is {array.shape}. Pass a batch one picture at a time."
+        )
+    check_size(values.shape[1], values.shape[0])
+    if values.dtype.kind not in "buif":
+        raise DigitLabError(f"An array must hold real numbers, but got {values.dtype}.")
+    return Image.fromarray(np.ascontiguousarray(as_pixels(values)))
+
+
+def as_pixels(values: np.ndarray) -> Pixels:
+    """Numbers on any scale as 0 to 255."""
+    if values.dtype == np.uint8:
+        return values
+    low, high = min(float(values.min()), 0), float(values.max())
+    if not math.isfinite(high - low):
+        raise DigitLabError("The picture holds NaN or infinity in place of some pixels.")
+    if low == 0 and 128 <= high <= 255:
+        high = 255
+    scale = 255 / ((high - low) or 1)
+    # In strips, since a large picture as floats would take gigabytes.
+    strips = np.array_split(values, math.ceil(values.size / 1e6))
+    return np.concatenate([np.rint((strip - low) * scale).astype(np.uint8) for strip in strips])
+
+
 def decoded(picture: Image.Image) -> Image.Image:
-    if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
-        raise DigitLabError(TOO_MANY_PIXELS)
     shrink = shrink_factor(picture)
-    picture.draft(None, (-(-picture.width // shrink), -(-picture.height // shrink)))
+    picture.draft(None, (math.ceil(picture.width / shrink), math.ceil(picture.height / shrink)))
     picture.load()
+    turn = TURN_UPRIGHT.get(orientation(picture))
     if picture.mode.startswith(("I", "F")):  # `convert` would clip these deep greys to white.
-        deep = picture
-        picture = Image.fromarray(stretched(np.asarray(deep)))
-        picture.getexif().update(deep.getexif())
+        picture = Image.fromarray(as_pixels(np.asarray(picture)))
     elif picture.has_transparency_data and picture.mode != "RGBA":
         picture = picture.convert("RGBA")
     elif picture.mode not in ("L", "RGB", "RGBA"):
         picture = picture.convert("L" if picture.mode == "1" else "RGB")
-    return ImageOps.exif_transpose(picture.reduce(shrink_factor(picture)))
+    picture = picture.reduce(shrink_factor(picture))
+    picture.info = {}  # Or whoever opens it next would turn it again.
+    return picture if turn is None else picture.transpose(turn)
+
+
+def orientation(picture: Image.Image) -> int:
+    """EXIF's number for the way that the camera was held. Unreadable tags count as upright."""
+    try:
+        return int(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    except DAMAGE:
+        return 1
 
 
 def shrink_factor(picture: Image.Image) -> int:
     return math.ceil(math.sqrt(picture.width * picture.height / WORKING_PIXELS))
-
-
-def stretched(values: np.ndarray) -> Pixels:
-    """Numbers on any scale as 0 to 255."""
-    return (values * np.float32(255 / (float(values.max()) or 1))).clip(0, 255).astype(np.uint8)
 
 
 def flattened(picture: Image.Image) -> Image.Image:

@@ -53,6 +53,22 @@ class Box:
     def window(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
+    def moved(self, right: int, down: int) -> "Box":
+        return Box(self.left + right, self.top + down, self.right + right, self.bottom + down)
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def zoomed(self, zoom: float) -> "Box":
+        return Box(*(round(edge * zoom) for edge in (self.left, self.top, self.right, self.bottom)))
+
+    def within(self, image: np.ndarray) -> "Box":
+        """The part of the box that is inside the image."""
+        height, width = image.shape
+        left, right = (min(max(edge, 0), width) for edge in (self.left, self.right))
+        top, bottom = (min(max(edge, 0), height) for edge in (self.top, self.bottom))
+        return Box(left, top, right, bottom)
+
     def overlap_across(self, other: "Box") -> int:
         """How many columns the boxes share. It is negative when there is a gap."""
         return min(self.right, other.right) - max(self.left, other.left)

@@ -7,13 +7,17 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from PIL import Image
 
+from mnist_core.errors import DigitLabError
 from mnist_core.images.framing import is_framed, just_resize, to_mnist
-from mnist_core.images.paper import find_ink
 from mnist_core.images.pictures import Source, flattened, grey, open_picture
 from mnist_core.images.pieces import INK_LEVEL, Box
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.reading.grouping import find_digits
-from mnist_core.reading.marks import SURE
+from mnist_core.reading.cutout import cut_out
+from mnist_core.reading.layout import prefixes
+from mnist_core.reading.search import Search, search_canvas, search_picture
+
+SURE = 0.7  # The probability below which the starter model says "not sure".
+MOST_DIGITS = 300
 
 
 @runtime_checkable
@@ -40,6 +44,8 @@ class Found:
     row: int = 0
     prefix: str = ""
     """What comes just before it: a space for a wide gap, then a minus sign, a point or a comma."""
+    opinion: tuple[float, ...] = ()
+    """The finder's own probability for each digit. What is missing from 1 is for "no digit"."""
 
     def __repr__(self) -> str:
         return f"Found(row={self.row}, box={tuple(round(edge, 2) for edge in self.box)})"
@@ -91,6 +97,10 @@ def read(found: list[Found], model: Model) -> Reading:
     if not found:
         return Reading(())
     table = model.probabilities(np.stack([each.image for each in found]))
+    if model.calibrated:
+        table = np.stack(
+            [pooled(row, each.opinion) for each, row in zip(found, table, strict=True)]
+        )
     return Reading(
         tuple(
             Digit(
@@ -98,6 +108,7 @@ def read(found: list[Found], model: Model) -> Reading:
                 each.box,
                 each.row,
                 each.prefix,
+                each.opinion,
                 probabilities=tuple(row.tolist()),
                 label=model.classes[row.argmax()],
                 sure=not model.calibrated or bool(row.max() > SURE),
@@ -114,9 +125,18 @@ def one_digit(ink: Pixels, framed: bool = True) -> list[Found]:
     return [Found(to_mnist(ink) if framed else just_resize(ink), shares(Box.of(ink), ink))]
 
 
+def pooled(starter: Floats, opinion: tuple[float, ...]) -> Floats:
+    """The starter's probabilities and the finder's, which also saw the digit's surroundings."""
+    if not opinion:
+        return starter
+    both = (starter + 0.01) ** 0.4 * (np.array(opinion) + 0.001) ** 0.6
+    confidence = sum(opinion)
+    return (confidence * both / both.sum() + (1 - confidence) / len(opinion)).astype(np.float32)
+
+
 def every_digit(ink: Pixels) -> list[Found]:
-    rows = enumerate(find_digits(ink))
-    return [Found(mark.image, shares(mark.box, ink), row) for row, marks in rows for mark in marks]
+    """The digits on a canvas, in reading order."""
+    return as_found(search_canvas(ink), ink) if ink.max() > INK_LEVEL else []
 
 
 def in_picture(source: Source) -> tuple[Image.Image, list[Found]]:
@@ -124,9 +144,23 @@ def in_picture(source: Source) -> tuple[Image.Image, list[Found]]:
     picture = flattened(open_picture(source))
     shades = grey(picture)
     ready = [Found(ink, shares(Box.of(ink), ink)) for ink in (shades, ~shades) if is_framed(ink)]
-    return picture, ready or every_digit(find_ink(shades))
+    return picture, ready or as_found(search_picture(shades), shades)
+
+
+def as_found(search: Search, picture: Pixels) -> list[Found]:
+    if sum(map(len, search.rows)) > MOST_DIGITS:
+        raise DigitLabError(f"The limit is {MOST_DIGITS} digits at once. Crop the picture.")
+    found = []
+    for number, row in enumerate(search.rows):
+        for digit, prefix in zip(row, prefixes(row, search.symbols), strict=True):
+            ink = cut_out(search, digit, row)
+            if ink.max(initial=0) > INK_LEVEL:
+                box = shares(digit.box().moved(search.region.left, search.region.top), picture)
+                found.append(Found(to_mnist(ink), box, number, prefix, digit.opinion))
+    return found
 
 
 def shares(box: Box, ink: Pixels) -> tuple[float, float, float, float]:
     height, width = ink.shape
+    box = box.within(ink)
     return box.left / width, box.top / height, box.right / width, box.bottom / height

@@ -1,1 +1,1 @@
-"""The recipe for the starter model: `python -m recipes.starter pendigits-orig.tra`."""
+"""The recipe for the starter model, in two stages. docs/starter-model.md has the commands."""

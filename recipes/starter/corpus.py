@@ -32,9 +32,11 @@ def pen_digits(digits: list[PenDigit], random: Generator) -> Iterator[tuple[Pixe
         yield with_any_pen(distort(digit.strokes, random), random), digit.label
 
 
-def styled_digits(count: int, random: Generator) -> Iterator[tuple[Pixels, int]]:
+def styled_digits(
+    count: int, random: Generator, styles: dict[int, list[str]] = STYLES
+) -> Iterator[tuple[Pixels, int]]:
     for label in random.integers(DIGITS, size=count).tolist():
-        strokes = write(random.choice(STYLES[label]), random)
+        strokes = write(random.choice(styles[label]), random)
         yield with_any_pen(distort(strokes, random), random), label
 
 

@@ -73,7 +73,7 @@ def blob(random: Generator) -> Pixels:
 
 
 def side_by_side(left: Pixels, right: Pixels, overlap: int) -> Pixels:
-    """Two digits as one piece of ink, which tells the reader when to cut."""
+    """Two digits as one piece of ink, which is no one digit."""
     height, start = max(len(left), len(right)), max(left.shape[1] - overlap, 0)
     paper = np.zeros((height, max(start + right.shape[1], left.shape[1])), np.uint8)
     for ink, column in ((left, 0), (right, start)):

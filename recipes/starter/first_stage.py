@@ -1,22 +1,20 @@
-"""Train the starter model, calibrate it on held-out data, and write it into the package.
+"""The starter model's first stage: learn the digits from nothing.
 
 No test image is read here. `benchmarks/reading.py` gives the final figures.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
+import keras
 import numpy as np
 
-from mnist_core.data.built_in import DIGITS, TRAIN_SIZE, mnist
-from mnist_core.data.dataset import Examples, joined
-from mnist_core.images.pixels import Floats
-from mnist_core.network.forward import softmax
+from mnist_core.data.built_in import DIGITS, mnist
+from mnist_core.data.dataset import joined
 from mnist_core.network.layers import AS_ONE_CHANNEL, Conv2D, Dense, Flatten, Layers
-from mnist_core.network.network import STARTER_FILE, Network
-from mnist_core.training.framework import keras, tf
+from mnist_core.network.network import Network
 from recipes.starter import corpus
+from recipes.starter.calibration import save_calibrated, targets
 from recipes.strokes import HELD_OUT_WRITERS, read_pendigits
 
 CONVOLUTIONS = [
@@ -56,39 +54,25 @@ def build(steps: int) -> keras.Model:
     return model
 
 
-def folded(model: keras.Model, temperature: float = 1) -> Network:
-    """Merge each batch normalisation into its convolution, and the temperature into the output."""
+def folded(model: keras.Model) -> Network:
+    """Merge each batch normalisation into its convolution."""
     weights = []
     for conv, norm in zip(model.layers, model.layers[1:], strict=False):
         if isinstance(conv, keras.layers.Conv2D):
             gamma, beta, mean, variance = norm.get_weights()
             scale = gamma / np.sqrt(variance + norm.epsilon)
             weights += [conv.get_weights()[0] * scale, beta - mean * scale]
-    weights += [part / np.float32(temperature) for part in model.layers[-1].get_weights()]
+    weights += model.layers[-1].get_weights()
     layers: Layers = (AS_ONE_CHANNEL, *CONVOLUTIONS, Flatten(), Dense(DIGITS, "softmax"))
     return Network(layers, tuple(weights))
 
 
-def targets(examples: Examples) -> Floats:
-    """One-hot for a digit, and a tenth each for junk."""
-    table = np.vstack([np.eye(DIGITS), np.full(DIGITS, 1 / DIGITS)])
-    return table[examples.labels].astype(np.float32)
-
-
-def best_temperature(network: Network, examples: Examples) -> float:
-    logits = np.log(network.probabilities(examples.images))
-    return min(
-        np.arange(0.4, 1.5, 0.02).tolist(),
-        key=lambda t: -np.sum(targets(examples) * np.log(softmax(logits / t))),
-    )
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m recipes.starter", description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pendigits", type=Path, help="UCI's pendigits-orig.tra, uncompressed")
+    parser.add_argument("out", type=Path, help="the file for the second stage to start from")
     parser.add_argument("--epochs", type=int, default=55)
     parser.add_argument("--bfloat16", action="store_true", help="faster where the CPU has it")
-    parser.add_argument("--out", type=Path, default=STARTER_FILE)
     arguments = parser.parse_args()
     if arguments.bfloat16:
         keras.config.set_dtype_policy("mixed_bfloat16")
@@ -98,7 +82,7 @@ def main() -> None:
     everyone = read_pendigits(arguments.pendigits)
     pen = [digit for digit in everyone if digit.writer not in HELD_OUT_WRITERS]
     unseen = [digit for digit in everyone if digit.writer in HELD_OUT_WRITERS]
-    scans = mnist().train[: TRAIN_SIZE - VALIDATION_SIZE]
+    scans = mnist().train[:-VALIDATION_SIZE]
     shares = [
         (scans, 0.52),
         (corpus.framed(zip(scans.images, scans.labels, strict=True)), 0.16),
@@ -122,7 +106,7 @@ def main() -> None:
         every = 8 if epoch < 0.85 * arguments.epochs else 3
         images[::every] = mix.images[::every]
         for batch in np.split(np.arange(size), BATCHES_PER_EPOCH):
-            model.train_on_batch(tf.constant(images[batch] / np.float32(255)), targets(mix[batch]))
+            model.train_on_batch(images[batch] / np.float32(255), targets(mix[batch]))
         network = folded(model)
         print(
             f"epoch {epoch}: MNIST validation {network.accuracy(unseen_scans):.2%}, "
@@ -130,11 +114,7 @@ def main() -> None:
             flush=True,
         )
 
-    temperature = best_temperature(folded(model), joined(unseen_scans, unseen_pen, unseen_junk))
-    network = folded(model, temperature)
-    with arguments.out.open("wb") as file:
-        replace(network, weights=tuple(w.astype(np.float16) for w in network.weights)).save(file)
-    print(f"Wrote {arguments.out}, with temperature {temperature:.2f}.")
+    save_calibrated(folded(model), joined(unseen_scans, unseen_pen, unseen_junk), arguments.out)
 
 
 if __name__ == "__main__":

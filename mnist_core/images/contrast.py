@@ -1,0 +1,34 @@
+"""How writing stands out from its paper. Shades run from 0 (black) to 1 (white)."""
+
+import cv2
+import numpy as np
+
+from mnist_core.images.pixels import Floats
+
+
+def contrast(shades: Floats) -> Floats:
+    """Two channels that hardly depend on the light or the pen: narrow dark marks, and all shade."""
+    paper = cv2.morphologyEx(shades, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
+    marks = (paper - shades) / (paper + 0.1)
+    shade = 1 - (shades + 0.05) / (nearby_peak(shades) + 0.05)
+    return np.dstack([marks / (nearby_peak(marks) + 0.02), shade])
+
+
+def nearby_peak(values: Floats) -> Floats:
+    return cv2.blur(cv2.dilate(values, np.ones((33, 33), np.uint8)), (17, 17))
+
+
+def has_light_ink(shades: Floats) -> bool:
+    """Strokes are narrow ridges, which skew the detail. The edge of a shadow or a desk does not."""
+    skew = 0.0
+    while max(shades.shape) > 16:
+        if shades.size < 300_000:
+            detail = cv2.GaussianBlur(shades, (0, 0), 1) - cv2.GaussianBlur(shades, (0, 0), 3)
+            skew += float(np.sum(detail * detail * detail))
+        shades = cv2.pyrDown(shades)
+    return skew > 0
+
+
+def negative(shades: Floats) -> Floats:
+    """Light ink as dark ink on white. A plain negative of a bright picture would be all shadow."""
+    return np.minimum(1 + np.median(shades[::8, ::8]) / 2 - shades, 1)

@@ -1,0 +1,1 @@
+"""The recipe for the finder: `python -m recipes.finder path/to/data`."""

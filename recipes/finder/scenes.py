@@ -1,0 +1,145 @@
+"""Small made-up photos and drawings, with the place of every symbol in them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from mnist_core.images.framing import disc
+from mnist_core.images.pixels import Floats, Pixels
+from recipes.finder import surroundings
+from recipes.finder.chance import chance, log_uniform, pick
+from recipes.finder.glyphs import Glyphs
+from recipes.finder.surroundings import Shape, noise
+from recipes.finder.writing import Hand, Mark, any_hand, line, number_row, other_row
+
+DETAIL = 3  # Ink is drawn this much larger, and shrunk.
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    shades: Floats
+    marks: list[Mark]
+    hand: Hand
+    ink: Floats
+    """The writing alone, from 0 to 1."""
+
+
+def any_scene(glyphs: Glyphs, shape: Shape, random: Generator) -> Scene:
+    hand = any_hand(any_height(shape, random), random)
+    if chance(0.05, random):
+        shades = surroundings.through_a_camera(surroundings.things(shape, random), 0.5, random)
+        return Scene(shades, [], hand, np.zeros(shape, np.float32))
+    tilt = random.normal(0, 0.03 if chance(0.75, random) else 0.13)
+    marks = page(glyphs, hand, tilt, shape, random)
+    ink = drawn(marks, hand.pen, shape)
+    if chance(0.28, random):
+        shades = 1 - ink * (1 if chance(0.75, random) else log_uniform(0.02, 1, random))
+    else:
+        shades = photographed(ink, marks, hand, tilt, glyphs, random)
+    if chance(0.015, random):  # The reader also looks at negatives, and must see nothing there.
+        return Scene(1 - shades, [], hand, np.zeros(shape, np.float32))
+    if chance(0.3, random):  # Cropped close.
+        corner = np.concatenate([mark.points for mark in marks]).max(axis=0)
+        right, bottom = np.maximum(corner + random.uniform(0, 6, 2), 12).astype(int)
+        shades = shades[:bottom, :right]
+    return Scene(shades, marks, hand, ink)
+
+
+def any_height(shape: Shape, random: Generator) -> float:
+    """Mostly what the finder should find, and else what it should leave to another scale."""
+    if chance(0.04, random):
+        return random.uniform(5, 13)
+    if chance(0.16 if shape[0] > 40 else 0.02, random):
+        return log_uniform(34, 130, random)
+    return log_uniform(15, min(33, shape[0] - 2), random)
+
+
+def page(glyphs: Glyphs, hand: Hand, tilt: float, shape: Shape, random: Generator) -> list[Mark]:
+    """Rows from top to bottom, the last of which may be cut off."""
+    height, width = shape
+    rotation = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]], np.float32)
+    spacing = hand.height * random.uniform(1.1, 1.9)
+    middle = hand.height / 2 + random.random() * min(height - hand.height, 0.6 * spacing)
+    if chance(0.15, random):
+        middle -= spacing
+    marks: list[Mark] = []
+    while not marks or middle < height - hand.height * random.uniform(-0.3, 0.9):
+        left = log_uniform(1, 40, random) - (hand.height * random.random() * chance(0.1, random))
+        write = other_row if chance(0.07, random) else number_row
+        room = width - left + hand.height * (chance(0.15, random) or hand.height > 45)
+        place = np.float32([left, middle - np.sin(tilt) * room / 2])
+        row = write(glyphs, hand, room, random)
+        marks += [Mark(mark.points @ rotation + place, mark.symbol) for mark in row]
+        middle += spacing
+        if chance(0.2, random):
+            break
+    if chance(0.08, random) and (boxed := [mark for mark in marks if mark.symbol.isdigit()]):
+        marks += frame(boxed[: pick([1, 1, 9], random)], hand, random)
+    return marks
+
+
+def frame(marks: list[Mark], hand: Hand, random: Generator) -> list[Mark]:
+    """A box or a ring round the marks."""
+    points = np.concatenate([mark.points for mark in marks])
+    margin = hand.pen + hand.height * random.uniform(0.1, 0.4)
+    low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+    if len(marks) == 1 and chance(0.4, random):
+        angle = np.linspace(0, 2 * np.pi, 400)
+        circle = np.column_stack([np.cos(angle), np.sin(angle)])
+        return [Mark((low + high) / 2 + circle * max(high - low) * random.uniform(0.5, 0.62))]
+    corners = np.array([low, (high[0], low[1]), high, (low[0], high[1]), low])
+    steps = np.concatenate([np.linspace(*corners[i : i + 2], 6)[:-1] for i in range(4)] + [[low]])
+    return [Mark(line(*steps[i : i + 2])) for i in range(20)]
+
+
+def drawn(marks: list[Mark], pen: float, shape: Shape) -> Floats:
+    detail = DETAIL if pen < 5 else 1
+    paper = np.zeros((shape[0] * detail, shape[1] * detail), np.uint8)
+    across, down = (np.concatenate([mark.points for mark in marks]) * detail).astype(int).T
+    inside = (across >= 0) & (across < paper.shape[1]) & (down >= 0) & (down < paper.shape[0])
+    paper[down[inside], across[inside]] = 255
+    paper = cv2.dilate(paper, disc(max(round((pen * detail - 1) / 2), 1)))
+    return cv2.resize(paper, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+
+
+def photographed(
+    ink: Floats, marks: list[Mark], hand: Hand, tilt: float, glyphs: Glyphs, random: Generator
+) -> Floats:
+    shape = ink.shape
+    contrast = random.uniform(0.35, 0.95) if chance(0.7, random) else log_uniform(0.05, 0.4, random)
+    blotch = log_uniform(2, 20, random)
+    pressure = np.clip(0.85 + noise(shape, blotch, blotch, random) * random.uniform(0, 0.3), 0.2, 1)
+    shades = 1 - contrast * ink * pressure
+    points = np.concatenate([mark.points[::6] for mark in marks])
+    if chance(0.4, random):
+        baseline = pick(marks, random).points.mean(axis=0) + np.array([0, hand.height / 2])
+        lines = surroundings.ruling(shape, tilt, tuple(baseline), max(hand.height, 14), random)
+        shades *= 1 - lines * min(contrast * log_uniform(0.15, 1.2, random), 0.9)
+    if chance(0.25, random):
+        shades *= 1 - surroundings.pattern(shape, random) * contrast * random.uniform(0.1, 0.45)
+    if chance(0.06, random):  # Writing on the other side shows through.
+        shades *= 1 - cv2.blur(ink[::-1, ::-1], (3, 3)) * contrast * random.uniform(0.05, 0.25)
+    if chance(0.35, random):
+        shades *= 1 - print_beside(ink, glyphs.words, random) * random.uniform(contrast * 0.6, 1)
+    if chance(0.2, random):
+        specks = noise(shape, 2, 2, random) - random.uniform(2.3, 3.2)
+        shades *= 1 - np.clip(specks * 2, 0, 1) * contrast
+    while chance(0.33, random):
+        shades = surroundings.with_desk(shades, points, random)
+    return surroundings.through_a_camera(surroundings.lit(shades, random), contrast, random)
+
+
+def print_beside(ink: Floats, words: list[Pixels], random: Generator) -> Floats:
+    """Words wherever there is room for them."""
+    printed = np.zeros_like(ink)
+    for _ in range(5):
+        zoom = log_uniform(0.13, 0.65, random)
+        word = cv2.resize(pick(words, random), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        left, top = (int(0.8 * place) for place in surroundings.anywhere(ink.shape, random))
+        window = np.s_[top : top + word.shape[0], left : left + word.shape[1]]
+        if not ink[window].any() and not printed[window].any():
+            height, width = ink[window].shape
+            printed[window] = word[:height, :width] / 255
+    return printed

@@ -1,0 +1,152 @@
+"""Rows of handwriting: numbers with their signs and points, and words and doodles among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from mnist_core.images.pixels import Floats
+from mnist_core.network.finder import SYMBOLS
+from recipes.finder.chance import chance, log_uniform, pick
+from recipes.finder.glyphs import Glyph, Glyphs
+
+ALONG = np.linspace(0, 1, 70, dtype=np.float32)[:, np.newaxis]
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    points: Floats
+    symbol: str = ""
+    """One of the finder's symbols, or nothing for ink that it should pass over."""
+
+
+@dataclass(frozen=True)
+class Hand:
+    """What stays the same along a row. Lengths are in pixels."""
+
+    height: float
+    pen: float
+    slant: float
+    stretch: float
+    gap: float
+    unevenness: float
+    joins_up: bool
+
+
+def any_hand(height: float, random: Generator) -> Hand:
+    touching = chance(0.52, random)
+    return Hand(
+        height=height,
+        pen=height * log_uniform(0.035, 0.14 if chance(0.85, random) else 0.22, random),
+        slant=random.uniform(-0.3, 0.6) if chance(0.27, random) else random.normal(0, 0.1),
+        stretch=float(np.exp(random.normal(-0.02, 0.24))),
+        gap=height * (random.uniform(-0.06, 0.02) if touching else log_uniform(0.04, 0.8, random)),
+        unevenness=random.uniform(0.03, 0.16),
+        joins_up=touching and chance(0.25, random),
+    )
+
+
+def number_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> list[Mark]:
+    """As much as fits the width, starting at x = 0 and centred on y = 0."""
+    row: list[Mark] = []
+    text = any_text(random)
+    for symbol in text:
+        mark = Mark(shape_of(symbol, glyphs, hand, random), symbol if symbol in SYMBOLS else "")
+        gap = hand.gap + hand.height * random.normal(0, 0.02) + hand.gap * random.normal(0, 0.3)
+        if not symbol.isdigit() or (row and not row[-1].symbol.isdigit()):
+            gap = max(gap * 0.6, 0) + hand.height * random.uniform(0.04, 0.25)
+        points = after(row, mark.points, hand.pen + gap)
+        if row and points[:, 0].max() > width:
+            break
+        if hand.joins_up and row and symbol.isdigit() and row[-1].symbol.isdigit():
+            row.insert(-1, Mark(ligature(row[-1].points, points, random)))
+        row.append(Mark(points, mark.symbol))
+    has_digits = any(mark.symbol.isdigit() for mark in row)
+    return row if has_digits else [Mark(mark.points) for mark in row]
+
+
+def any_text(random: Generator) -> str:
+    """Digits and marks, with `a` for any letter and `_` for a long dash."""
+    text = "-" if chance(0.08, random) else ""
+    for _ in range(1 if chance(0.12, random) else random.integers(2, 14)):
+        run_of_zeros = text.endswith("0") and chance(0.25, random)
+        text += "0" if run_of_zeros else pick("001123456789", random)
+        if chance(0.12, random):
+            text += pick(".....,,,---aa_", random)
+    return text
+
+
+def shape_of(symbol: str, glyphs: Glyphs, hand: Hand, random: Generator) -> Floats:
+    match symbol:
+        case ".":
+            points = lowered(line((0, 0), random.normal(0, 0.04, 2)), random.uniform(0.25, 0.52))
+        case ",":
+            end = (random.uniform(-0.18, 0), random.uniform(0.22, 0.42))
+            points = lowered(
+                line((0, 0), end, random.normal(0.02, 0.02)), random.uniform(0.28, 0.45)
+            )
+        case "-" | "_":
+            length = random.uniform(0.25, 0.75) if symbol == "-" else random.uniform(1.3, 3)
+            points = lowered(
+                line((0, 0), (length, random.normal(0, 0.05))), random.normal(0.04, 0.11)
+            )
+        case "a":
+            points = varied(pick(glyphs.letters, random), hand, random)
+        case "1" if chance(
+            0.12, random
+        ):  # A bare stroke, which is the hardest to tell from an edge.
+            points = varied(line((0, -0.5), (0, 0.5)), hand, random)
+        case _:
+            points = varied(pick(glyphs.digits[int(symbol)], random), hand, random)
+            if symbol == "0" and chance(0.15, random):
+                points = lowered(points * random.uniform(0.6, 0.85), random.uniform(-0.1, 0.15))
+    lean = np.array([[hand.stretch, 0], [-hand.slant, 1]])
+    return (points @ lean * (hand.height - hand.pen)).astype(np.float32)
+
+
+def varied(glyph: Glyph, hand: Hand, random: Generator) -> Floats:
+    noise = random.standard_normal(24)
+    bends = np.sin(glyph @ (3.5 * noise[:6].reshape(2, 3)) + 3 * noise[6:9])
+    bent = glyph + bends @ (0.022 * noise[9:15].reshape(3, 2))
+    linear = np.eye(2) * np.exp(hand.unevenness * noise[15]) + 0.055 * noise[16:20].reshape(2, 2)
+    return lowered(bent @ linear, 0.6 * hand.unevenness * noise[20])
+
+
+def lowered(points: Floats, distance: float) -> Floats:
+    return points + np.array([0, distance], np.float32)
+
+
+def after(row: list[Mark], points: Floats, distance: float) -> Floats:
+    """Slide the points left until they are this far from the row. Their boxes may overlap."""
+    if not row:
+        return points - np.float32([points[:, 0].min(), 0])
+    old, new = row[-1].points[::4], points[::4]
+    level = np.abs(old[:, 1:] - new[:, 1]) < max(2, 0.7 * distance)
+    ahead = (old[:, :1] - new[:, 0])[level]
+    # However they interlock, their centres stay in order.
+    least = (old[:, 0].min() + old[:, 0].max() - new[:, 0].min() - new[:, 0].max()) / 2 + 4.5
+    clear = old[:, 0].max() - new[:, 0].min()
+    shift = max((ahead.max() if ahead.size else clear) + distance, least)
+    return points + np.float32([shift, 0])
+
+
+def ligature(left: Floats, right: Floats, random: Generator) -> Floats:
+    """The trail of a pen that is not lifted between two digits."""
+    start = left[np.argmax(left @ (1, random.uniform(-2, 1)))]
+    end = right[np.argmin(right @ (random.uniform(0.3, 1), 1))]
+    return line(start, end, random.normal(0, 1))
+
+
+def line(start: tuple | np.ndarray, end: tuple | np.ndarray, bow: float = 0) -> Floats:
+    straight = np.asarray(start) * (1 - ALONG) + np.asarray(end) * ALONG
+    return (straight + bow * np.sin(ALONG * np.pi)).astype(np.float32)
+
+
+def other_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> list[Mark]:
+    """Letters or doodles, and no digit."""
+    row: list[Mark] = []
+    shapes = glyphs.letters if chance(0.7, random) else glyphs.doodles
+    while not row or (row[-1].points[:, 0].max() < width - hand.height and chance(0.8, random)):
+        points = varied(pick(shapes, random), hand, random) * hand.height
+        row.append(Mark(after(row, points.astype(np.float32), hand.pen + max(hand.gap, 0))))
+    return row

@@ -1,0 +1,175 @@
+from dataclasses import replace
+from itertools import pairwise
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageFont
+
+from harness.photos import CLUTTER, SCENES, clutter, photograph, written
+from harness.samples import number, with_marks
+from mnist_core import DigitLabError, predict
+from mnist_core.data.built_in import mnist
+from mnist_core.images.framing import to_mnist
+from mnist_core.images.strokes import draw_on
+from mnist_core.network.finder import FINDER_FILE, look_at
+from mnist_core.network.network import starter_network
+from mnist_core.reading import layout, reader, voting
+from mnist_core.reading.reader import every_digit, in_picture, one_digit, read
+from recipes.strokes import draw
+from recipes.styles import STYLES, write
+
+
+def strokes(digit, style=0):
+    return write(STYLES[digit][style], np.random.default_rng(1))
+
+
+def text(found):
+    return read(found, starter_network()).text
+
+
+def test_the_finder_is_small():
+    assert FINDER_FILE.stat().st_size < 2_000_000
+
+
+def test_strokes_of_one_digit_stay_together_and_leaning_digits_apart(random):
+    lean = np.array([[1, 0], [-0.45, 1]])
+    digits = [strokes(5, 2), strokes(4, 4), strokes(1, 5), strokes(7, 1), strokes(8, 1)]
+    found = every_digit(
+        number([draw([s @ lean for s in d], 120, 7) for d in digits], random, False)
+    )
+    assert text(found) == "54178"
+    assert any(left.box[2] > right.box[0] for left, right in pairwise(found))
+
+
+def test_an_eight_of_two_separate_rings_is_one_digit():
+    ink = np.zeros((280, 280), np.uint8)
+    for centre in ((140, 80), (140, 191)):
+        cv2.circle(ink, centre, 48, 255, 8)
+    assert predict(ink).text == "8"
+
+
+def test_touching_digits_are_cut_apart(random):
+    assert (
+        text(every_digit(number([draw(strokes(d), 120, 8) for d in (3, 0)], random, True))) == "30"
+    )
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_photos_are_read_in_order_and_empty_pages_are_empty(scene, random):
+    assert predict(photograph(written("2058/937", random), scene, random)).text == "2058\n937"
+    assert predict(photograph(written("6", random), scene, random)).text == "6"
+    assert predict(photograph(np.zeros((300, 400), np.uint8), scene, random)).text == ""
+
+
+def test_a_ring_round_a_digit_and_a_coin_beside_it_are_not_read(random):
+    ink = np.pad(written("5", random), ((100, 100), (100, 400)))
+    cv2.circle(ink, (165, 185), 110, 255, 6)
+    cv2.circle(ink, (480, 200), 70, 255, -1)
+    assert predict(photograph(ink, "plain", random)).text == "5"
+
+
+def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
+    two = np.array([[[1, 1], [148, 1], [1, 198], [148, 198]]])
+    assert predict(cv2.polylines(np.full((200, 150), 255, np.uint8), two, False, 0, 5)).text == "2"
+
+
+def test_an_image_from_mnist_is_read_as_it_is():
+    for image in mnist().held_out(50).images:
+        for picture in (image, 255 - image):
+            assert np.array_equal(predict(picture).digits[0].image, image)
+
+
+def test_a_fat_pen_does_not_turn_the_holes_into_the_ink():
+    assert predict(255 - np.pad(draw(strokes(8), 80, 18), 80)).text == "8"
+
+
+@pytest.mark.parametrize("written_as", ["3.14", "-5", "2,75", "12 40", "-0.5 -38", "1 2.6"])
+def test_points_signs_and_gaps_are_read_on_the_canvas_and_in_a_photo(written_as, random):
+    ink = with_marks(written_as, lambda digit: strokes(int(digit)), random)
+    assert read(every_digit(ink), starter_network()).numbers == written_as.split()
+    assert predict(photograph(ink, "shadow", random)).numbers == written_as.split()
+
+
+def test_a_persons_own_model_gets_each_digit_without_the_ruling_or_its_neighbours(random):
+    ink = number([draw(strokes(digit), 120, 8) for digit in (2, 0, 5, 8)], random, True)
+    _, found = in_picture(photograph(ink, "squared", random))
+    assert read(found, replace(starter_network(), calibrated=False)).text == "2058"
+
+
+def test_boxes_are_where_the_digits_are():
+    ink = np.zeros((300, 1080), np.uint8)
+    seven = draw(strokes(7), 120, 13)
+    ink[100 : 100 + seven.shape[0], 700 : 700 + seven.shape[1]] = seven
+    for [found] in (every_digit(ink), in_picture(255 - ink)[1]):
+        assert np.allclose(found.box, one_digit(ink)[0].box, atol=0.04)
+
+
+def test_small_writing_in_a_large_photo_gets_a_closer_look(random):
+    ink = np.pad(written("4096", random, 26, 2), ((900, 300), (400, 1100)))
+    assert predict(photograph(ink, "plain", random)).text == "4096"
+
+
+def test_printed_words_beside_a_number_are_not_read(random):
+    page = Image.fromarray(np.pad(written("365", random), ((160, 40), (40, 300))))
+    ImageDraw.Draw(page).text((30, 30), "Number of days", 255, ImageFont.load_default(80))
+    assert predict(photograph(np.asarray(page), "plain", random)).text == "365"
+
+
+@pytest.mark.parametrize("kind", ["noise", "blots", "squares"])
+def test_clutter_gives_no_sure_digit(kind, random):
+    assert not any(digit.sure for digit in predict(clutter(kind, (300, 400), random)).digits)
+
+
+def test_too_many_digits_are_refused():
+    with pytest.raises(DigitLabError, match="limit is 300 digits"):
+        predict(np.tile(np.pad(draw(strokes(3), 24, 2), 4), (18, 18)))
+
+
+@st.composite
+def shapes(draw):
+    """Up to four megapixels, from a square to a single line of pixels."""
+    long = round(2 ** draw(st.floats(0, 15.99)))
+    short = round(min(long, 4_000_000 // long) ** draw(st.floats(0, 1)))
+    return draw(st.sampled_from([(long, short), (short, long)]))
+
+
+@settings(max_examples=20, deadline=None)
+@given(st.sampled_from(CLUTTER), shapes(), st.integers(0, 1000))
+@example("tiny digits", (1500, 2000), 0)
+@example("stripes", (65_535, 40), 0)
+@example("rings", (40, 65_535), 0)
+@example("noise", (65_535, 1), 0)
+def test_the_work_on_any_picture_is_bounded(kind, shape, seed):
+    picture = clutter(kind, shape, np.random.default_rng(seed))
+    with (
+        patch.object(voting, "look_at", wraps=look_at) as looks,
+        patch.object(reader, "to_mnist", wraps=to_mnist) as framings,
+        patch.object(layout, "in_rows", wraps=layout.in_rows) as arrangements,
+    ):
+        try:
+            in_picture(picture)
+        except DigitLabError as refusal:
+            assert "limit is 300 digits" in str(refusal)
+    padded = [np.prod(np.ceil(np.divide(c.args[0].shape, 8)) * 8) for c in looks.call_args_list]
+    assert sum(padded) < 3_600_000  # The finder's time, which is the same for every pixel.
+    assert max(padded, default=0) < 1_500_000  # Its memory.
+    assert framings.call_count <= 300
+    assert arrangements.call_count <= 3
+    assert all(len(call.args[0]) <= voting.MOST_SYMBOLS for call in arrangements.call_args_list)
+
+
+def test_a_full_canvas_takes_little_work(random):
+    ink = with_marks("20275", lambda digit: strokes(int(digit)), random)
+    with patch.object(voting, "look_at", wraps=look_at) as looks:
+        every_digit(ink)
+    assert sum(call.args[0].size for call in looks.call_args_list) < 30_000
+
+
+@given(st.lists(st.tuples(st.integers(0, 1079), st.integers(0, 299)), min_size=1, max_size=6))
+def test_any_stroke_on_the_canvas_gives_boxes_inside_it(points):
+    ink = draw_on(np.zeros((300, 1080), np.uint8), [np.array(points, float)], 13)
+    assert all(0 <= edge <= 1 for found in every_digit(ink) for edge in found.box)
