@@ -17,7 +17,7 @@ from mnist_core.images.framing import to_mnist
 from mnist_core.images.strokes import draw_on
 from mnist_core.network.finder import FINDER_FILE, look_at
 from mnist_core.network.network import starter_network
-from mnist_core.reading import layout, reader, voting
+from mnist_core.reading import layout, reader, search, voting
 from mnist_core.reading.reader import every_digit, in_picture, one_digit, read
 from recipes.strokes import draw
 from recipes.styles import STYLES, write
@@ -146,7 +146,7 @@ def shapes(draw):
 def test_the_work_on_any_picture_is_bounded(kind, shape, seed):
     picture = clutter(kind, shape, np.random.default_rng(seed))
     with (
-        patch.object(voting, "look_at", wraps=look_at) as looks,
+        patch.object(search, "look_at", wraps=look_at) as looks,
         patch.object(reader, "to_mnist", wraps=to_mnist) as framings,
         patch.object(layout, "in_rows", wraps=layout.in_rows) as arrangements,
     ):
@@ -164,7 +164,7 @@ def test_the_work_on_any_picture_is_bounded(kind, shape, seed):
 
 def test_a_full_canvas_takes_little_work(random):
     ink = with_marks("20275", lambda digit: strokes(int(digit)), random)
-    with patch.object(voting, "look_at", wraps=look_at) as looks:
+    with patch.object(search, "look_at", wraps=look_at) as looks:
         every_digit(ink)
     assert sum(call.args[0].size for call in looks.call_args_list) < 30_000
 

@@ -18,6 +18,13 @@ def nearby_peak(values: Floats) -> Floats:
     return cv2.blur(cv2.dilate(values, np.ones((33, 33), np.uint8)), (17, 17))
 
 
+def darkness(shades: Floats, step: int) -> Floats:
+    """At every few pixels, how much darker than the paper the darkest ink within 7 pixels is."""
+    square = np.ones((15, 15), np.uint8)
+    darkest, paper = (each(shades, square)[::step, ::step] for each in (cv2.erode, cv2.dilate))
+    return (paper - darkest) / (paper + 0.1)
+
+
 def has_light_ink(shades: Floats) -> bool:
     """Strokes are narrow ridges, which skew the detail. The edge of a shadow or a desk does not."""
     skew = 0.0

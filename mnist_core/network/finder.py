@@ -5,13 +5,15 @@ It knows digits of one size, about 13 to 34 pixels tall. docs/starter-model.md i
 
 from dataclasses import dataclass
 from functools import cache
+from math import ceil
 
+import cv2
 import numpy as np
 
 from mnist_core.data.built_in import DATA_FOLDER
-from mnist_core.images.contrast import contrast
-from mnist_core.images.pixels import Floats
-from mnist_core.network.forward import ACTIVATIONS, forward
+from mnist_core.images.contrast import contrast, darkness
+from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.forward import ACTIVATIONS, forward, softmax
 from mnist_core.network.layers import Conv2D
 
 FINDER_FILE = DATA_FOLDER / "finder.npz"
@@ -34,31 +36,53 @@ COARSE = (
 OUTPUTS = (1, len(SYMBOLS), 4, CELL * CELL)  # Presence, symbol, box and ink.
 HEAD = (Conv2D(48, 3, 1, "relu", "same"), Conv2D(sum(OUTPUTS), 1))
 
+LEAST_PRESENCE = 0.1
+MOST_VOTES = 2500
+
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """The finder's answers, by cell down and cell across."""
+class Votes:
+    """What the finder saw at one scale. Each row is a cell that sees a symbol centred near it."""
 
+    zoom: float
     presence: Floats
-    """The probability that a symbol is centred near the cell."""
-    symbol_logits: Floats
-    boxes: Floats
-    """The symbol's centre, in cells from this one, then the logarithms of its sides in cells."""
-    ink: Floats
-    """By pixel: the probability that it is part of a digit, not of ruling or the paper."""
+    probabilities: Floats
+    places: Floats
+    """The symbol's x, y, width and height, before the zoom, and how dark its ink is."""
+    ink: Pixels
+    """The zoomed picture's writing, without its ruling or its paper."""
 
 
-def look_at(shades: Floats) -> Cells:
-    """Run the finder on dark writing on light paper, with shades from 0 to 1."""
+def look_at(zoomed: Floats, zoom: float, stretch: float) -> Votes:
+    """Run the finder on dark writing that was zoomed, and then stretched sideways."""
+    presence, symbols, boxes, ink = outputs_for(zoomed)
+    down, across = np.nonzero(presence[..., 0] > LEAST_PRESENCE)
+    strongest = np.argsort(-presence[down, across, 0])[:MOST_VOTES]
+    cells = down, across = down[strongest], across[strongest]
+    centres = np.column_stack([across, down]) + 0.5 + boxes[cells][:, :2]
+    sides = np.exp(boxes[cells][:, 2:].clip(-1, 3))
+    unzoomed = np.hstack([centres, sides]) * CELL / np.tile([zoom * stretch, zoom], 2)
+    places = np.column_stack([unzoomed, darkness(zoomed, CELL)[cells]])
+    size = max(round(zoomed.shape[1] / stretch), 1), len(zoomed)
+    writing = cv2.resize((ink * 255).astype(np.uint8), size)
+    return Votes(zoom, presence[cells][:, 0], symbols[cells], places, writing)
+
+
+def outputs_for(shades: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each cell's presence, symbol and box, and each pixel's ink.
+
+    A box is its centre, in cells from this one, then the logarithms of its sides in cells.
+    """
     height, width = shades.shape
     margins = ((0, -height % (2 * CELL)), (0, -width % (2 * CELL)), (0, 0))
     fine = through(FINE, "fine", np.pad(contrast(shades), margins))
     coarse = through(COARSE, "coarse", fine)
     outputs = through(HEAD, "head", fine + depth_to_space(coarse, 2))
+    outputs = outputs[: ceil(height / CELL), : ceil(width / CELL)]
     presence, symbols, boxes, ink = np.split(outputs, np.cumsum(OUTPUTS)[:-1], axis=2)
     sigmoid = ACTIVATIONS["sigmoid"]
     ink = depth_to_space(ink, CELL)[:height, :width, 0]
-    return Cells(sigmoid(presence[..., 0]), symbols, boxes, sigmoid(ink))
+    return sigmoid(presence), softmax(symbols), boxes, sigmoid(ink)
 
 
 def through(layers: tuple[Conv2D, ...], part: str, x: Floats) -> Floats:

@@ -2,23 +2,22 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 
 from mnist_core.reading.voting import Symbol
 
 Row = list[Symbol]
 
 POSSIBLE = 0.15  # Confidences. A possible digit is not read, but casts doubt on its row.
-LIKELY = 0.4
-CLEAR = 0.7
+LIKELY = 0.45
 
 
 def arrange(symbols: list[Symbol]) -> list[Row]:
     """The digits, in rows from top to bottom."""
     digits = without_rivals([s for s in symbols if s.name.isdigit() and s.confidence > POSSIBLE])
-    likely = [digit for digit in digits if digit.confidence > LIKELY] or digits[:1]
+    likely = [digit for digit in digits if digit.confidence > LIKELY]
     rows = without_strays(in_rows(likely))
-    rows = [doubted(row, [digit for digit in digits if digit not in likely]) for row in rows]
+    rows = [doubted(row, digits[len(likely) :]) for row in rows]
     return sorted(rows, key=lambda row: fmean(digit.y for digit in row))
 
 
@@ -26,20 +25,29 @@ def without_rivals(digits: list[Symbol]) -> list[Symbol]:
     """Where two claim the same ink, keep the more confident. Ties go to the whole, not its part."""
     kept: list[Symbol] = []
     for digit in sorted(digits, key=lambda digit: -digit.confidence * digit.height**0.3):
-        if not any(are_rivals(digit, other) for other in kept):
+        rivals = [other for other in kept if abs(other.x - digit.x) < other.width + digit.width]
+        # The more of its box is taken already, the more confident it has to be.
+        taken = sum(shared_area(digit, other) for other in rivals) / digit.area
+        if digit.confidence > 0.8 * min(taken, 1) and not any(
+            is_the_same(digit, r) for r in rivals
+        ):
             kept.append(digit)
     return sorted(kept, key=lambda digit: -digit.confidence)
 
 
-def are_rivals(one: Symbol, other: Symbol) -> bool:
+def is_the_same(one: Symbol, other: Symbol) -> bool:
+    """Whether they are two readings of one digit, or a digit and its own loop."""
+    small, large = sorted((one, other), key=lambda digit: digit.height)
+    if small.height < 0.7 * large.height:
+        return shared_area(one, other) > 0.6 * small.area
+    if one.name == other.name != "1":
+        return shared_area(one, other) > 0.7 * min(one.area, other.area)
+    return shared_area(one, other) > 0.65 * max(one.area, other.area)
+
+
+def shared_area(one: Symbol, other: Symbol) -> float:
     across = overlap(one.x, one.width, other.x, other.width)
-    if across <= 0:
-        return False
-    shared = across * overlap(one.y, one.height, other.y, other.height)
-    small, large = sorted((one, other), key=lambda digit: digit.width * digit.height)
-    is_a_part = small.height < 0.7 * large.height and shared > 0.6 * small.width * small.height
-    is_inside = shared > 0.9 * small.width * small.height and small.confidence < CLEAR
-    return is_a_part or is_inside or shared > 0.6 * large.width * large.height
+    return across * overlap(one.y, one.height, other.y, other.height)
 
 
 def overlap(centre: float, length: float, other_centre: float, other_length: float) -> float:
@@ -71,13 +79,18 @@ def without_strays(rows: list[Row]) -> list[Row]:
     """Drop the rows that are feeble beside the best one: specks, edges and small print."""
     if not rows:
         return []
-    best = max(rows, key=lambda row: evidence(row) * height_of(row) ** 0.5)
-    return [
-        row
-        for row in rows
-        if row is best
-        or (height_of(row) > 0.35 * height_of(best) and max(d.confidence for d in row) > CLEAR)
-    ]
+    best = max(rows, key=lambda row: evidence(row) * height_of(row) ** 0.5 * darkness_of(row))
+
+    def belongs(digit: Symbol, row: Row) -> bool:
+        shortest = 0.6 if digit.name == "1" else 0.35  # A short 1 is a comma or a scratch.
+        is_tall = digit.height > max(shortest * height_of(row), 0.3 * height_of(best))
+        return is_tall and digit.darkness >= 0.3 * darkness_of(best)
+
+    # Only the best row may be a doubtful one, and only if it is too dark to be the paper's grain.
+    clear = (
+        row for row in rows if evidence(row) > 0.35 or (row is best and darkness_of(row) > 0.15)
+    )
+    return list(filter(None, ([d for d in row if belongs(d, row)] for row in clear)))
 
 
 def evidence(row: Row) -> float:
@@ -87,6 +100,10 @@ def evidence(row: Row) -> float:
 
 def height_of(row: Row) -> float:
     return median(digit.height for digit in row)
+
+
+def darkness_of(row: Row) -> float:
+    return median(digit.darkness for digit in row)
 
 
 def doubted(row: Row, passed_over: list[Symbol]) -> Row:
@@ -107,19 +124,25 @@ def prefixes(row: Row, symbols: list[Symbol]) -> list[str]:
     """What comes before each digit: a space for a wide gap, a minus sign, a point or a comma."""
     height = height_of(row)
     marks = [s for s in symbols if not s.name.isdigit() and s.confidence > LIKELY]
-    gaps = [b.x - a.x - (a.width + b.width) / 2 for a, b in pairwise(row)]
-    usual = sorted(gaps)[(len(gaps) - 1) // 2] if len(gaps) > 1 else 0.3 * height
-    wide = max(0.75 * height, min(usual + 0.6 * height, 1.5 * height))
 
-    def mark_before(digit: Symbol, start: float) -> str:
-        start = max(start, digit.x - digit.width / 2 - 1.2 * height)
-        near = (m for m in marks if start < m.x < digit.x and -0.4 < (m.y - digit.y) / height < 0.9)
-        return next((mark.name for mark in near), "")
+    def mark_before(digit: Symbol, before: Symbol | None) -> str:
+        for mark in marks:
+            # A point may sit under a digit's box, but a dash inside one is its own crossbar.
+            inset = 0.5 if mark.name == "-" else 0
+            start = before.x + inset * before.width if before else 0
+            start = max(start, digit.x - digit.width / 2 - 1.2 * height)
+            is_level = -0.4 < (mark.y - digit.y) / height < 0.9
+            if is_level and start < mark.x < digit.x - inset * digit.width:
+                return mark.name
+        return ""
 
-    first = mark_before(row[0], 0)
-    found = ["" if first == "," else first]
-    for (before, digit), gap in zip(pairwise(row), gaps, strict=True):
-        mark = mark_before(digit, before.x)
-        is_apart = mark == "-" or gap > wide + (0.8 * height if mark else 0)
-        found.append(" " + mark.strip(",") if is_apart else mark)
-    return found
+    first, *between = map(mark_before, row, [None, *row])
+    gaps = [(b.x - a.x - (a.width + b.width) / 2) / height for a, b in pairwise(row)]
+    plain = [gap for gap, mark in zip(gaps, between, strict=True) if not mark]
+    # A gap is wide by the standard of its row, which may be spaced out all along.
+    usual = median_low(plain) if len(plain) > 1 and not any(between) else 0
+    wide = min(max(usual + 0.6, 0.85), 1.5)
+    return [first.strip(",")] + [
+        " " + mark.strip(",") if mark == "-" or gap > wide + 0.8 * bool(mark) else mark
+        for gap, mark in zip(gaps, between, strict=True)
+    ]

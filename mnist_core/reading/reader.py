@@ -129,9 +129,12 @@ def pooled(starter: Floats, opinion: tuple[float, ...]) -> Floats:
     """The starter's probabilities and the finder's, which also saw the digit's surroundings."""
     if not opinion:
         return starter
-    both = (starter + 0.01) ** 0.4 * (np.array(opinion) + 0.001) ** 0.6
-    confidence = sum(opinion)
-    return (confidence * both / both.sum() + (1 - confidence) / len(opinion)).astype(np.float32)
+    finder = np.array(opinion)
+    # The floors keep either from ruling a digit out. The finder is the better at crowded ones.
+    both = (starter + 0.02) ** 0.75 * (finder + 0.001) ** 1.15
+    disputed = starter.max() > SURE and starter.argmax() != both.argmax()
+    confidence = min(finder.sum(), SURE - 0.1 if disputed else 1)
+    return (confidence * both / both.sum() + (1 - confidence) / len(finder)).astype(np.float32)
 
 
 def every_digit(ink: Pixels) -> list[Found]:
@@ -155,8 +158,10 @@ def as_found(search: Search, picture: Pixels) -> list[Found]:
         for digit, prefix in zip(row, prefixes(row, search.symbols), strict=True):
             ink = cut_out(search, digit, row)
             if ink.max(initial=0) > INK_LEVEL:
-                box = shares(digit.box().moved(search.region.left, search.region.top), picture)
-                found.append(Found(to_mnist(ink), box, number, prefix, digit.opinion))
+                box = shares(digit.box.moved(search.region.left, search.region.top), picture)
+                odds = digit.probabilities[:10]
+                opinion = tuple((digit.confidence * odds / odds.sum()).tolist())
+                found.append(Found(to_mnist(ink), box, number, prefix, opinion))
     return found
 
 

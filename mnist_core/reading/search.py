@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from mnist_core.images.contrast import has_light_ink, negative
-from mnist_core.images.pieces import Box, stroke_width
+from mnist_core.images.pieces import Box, find_pieces, stroke_width
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.reading.layout import Row, arrange, evidence, height_of
-from mnist_core.reading.voting import Symbol, elect, view_of
+from mnist_core.network.finder import Votes, look_at
+from mnist_core.reading.layout import Row, arrange, darkness_of, evidence, height_of, shared_area
+from mnist_core.reading.voting import MOST_SYMBOLS, Symbol, elect
 
-MOST_PIXELS = 380_000  # At the finest scale. All the coarser ones add as many again.
-SMALL = 15  # A digit's height, in pixels at the finest scale, that is worth a closer look.
+MOST_PIXELS = 360_000  # At the finest scale. All the coarser ones add as many again.
+SMALLEST, LARGEST = 15, 36  # The heights, in pixels, at which the finder sees a digit well.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,52 +28,74 @@ class Search:
 
     @property
     def evidence(self) -> float:
-        return sum(map(evidence, self.rows))
+        """Grain can look like faint digits, so dark ones count for more."""
+        return sum(evidence(row) * sqrt(darkness_of(row)) for row in self.rows)
 
 
-def search_canvas(ink: Pixels) -> Search:
-    box = Box.of(ink)
-    region = box.grown(box.height // 6).within(ink)
-    inked = ink[region.window]
-    found = search(1 - ink / np.float32(255), region, most_zoom=4.5 / stroke_width(inked))
-    return replace(found, inks={1: inked})
+def search_canvas(canvas: Pixels) -> Search:
+    inked = Box.of(canvas)
+    region = inked.grown(inked.height // 6).within(canvas)
+    ink = canvas[region.window]
+    pen = stroke_width(ink)
+    tall = [piece.box for piece in find_pieces(ink)[1] if piece.box.height > 2.5 * pen]
+    zoom = min(4.5 / pen, LARGEST / min((box.height for box in tall), default=1))
+    # Stretching gives narrow digits that touch a few cells each.
+    views = pyramid(1 - ink / np.float32(255), MOST_PIXELS // 4, zoom, stretch=1.5)
+    # All that is drawn here is meant, so what the finder passes over is read as a doubtful digit.
+    tallest = max((box.height for box in tall), default=0)
+    pieces = [Symbol.unknown(box) for box in tall[:MOST_SYMBOLS] if box.height > tallest / 2]
+    symbols = [tempered(symbol, pieces) for symbol in elect(views)] + pieces
+    return Search(region, symbols, arrange(symbols), {1: ink})
+
+
+def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
+    """A digit that stands alone is cut out cleanly, so the finder's opinion matters less."""
+    if not any(shared_area(symbol, each) > 0.7 * max(symbol.area, each.area) for each in pieces):
+        return symbol
+    odds = symbol.probabilities**0.35
+    return replace(symbol, probabilities=odds / odds.sum())
 
 
 def search_picture(picture: Pixels) -> Search:
-    whole = Box(0, 0, *picture.shape[::-1])
-    shades = picture / np.float32(255)
-    likely, other = (negative(shades), shades)[:: 1 if has_light_ink(shades) else -1]
-    found = search(likely, whole)
-    if found.evidence < 0.6:
-        second = search(other, whole, most_pixels=MOST_PIXELS // 4)
-        if second.evidence > 2 * found.evidence + 0.2:
-            likely, found = other, second
-    finest = max(found.inks, default=2)
-    if finest < 1 and all(height_of(row) * finest < SMALL for row in found.rows):
-        inked = Box.of(found.inks[finest])
-        if inked.size:
-            region = inked.grown(SMALL).zoomed(1 / finest).within(picture)
-            closer = search(likely, region, min(4 * finest, 2), 3 * MOST_PIXELS)
-            return max(closer, found, key=lambda each: each.evidence)
+    whole, shades = Box(0, 0, *picture.shape[::-1]), picture / np.float32(255)
+    inverse = negative(shades)
+    if has_light_ink(shades):
+        shades, inverse = inverse, shades
+    found = search(shades, whole, MOST_PIXELS)
+    if found.evidence < 0.4:  # The guess at the ink's shade may have been wrong.
+        second = search(inverse, whole, MOST_PIXELS // 4)
+        if second.evidence > 2 * found.evidence + 0.05:
+            shades, found = inverse, second
+    zoom = max(found.inks, default=1)
+    is_small = zoom < 1 and all(height_of(row) * zoom < SMALLEST for row in found.rows)
+    if is_small and (inked := Box.of(found.inks[zoom])).size:
+        region = inked.grown(SMALLEST).zoomed(1 / zoom).within(picture)
+        return max(search(shades, region, 2 * MOST_PIXELS), found, key=lambda each: each.evidence)
     return found
 
 
-def search(
-    shades: Floats, region: Box, most_zoom: float = 2, most_pixels: int = MOST_PIXELS
-) -> Search:
-    """From the finest scale allowed, down to the one at which a digit could fill the region."""
-    shades = shades[region.window]
+def search(shades: Floats, region: Box, most_pixels: int) -> Search:
+    views = pyramid(shades[region.window], most_pixels)
+    inks = {view.zoom: view.ink for view in views}
+    for stretch in (0.8, 1.3):  # Second opinions on wide and narrow hands, at the cheap scales.
+        views += pyramid(shades[region.window], most_pixels // 24, stretch=stretch)
+    symbols = elect(views)
+    return Search(region, symbols, arrange(symbols), inks)
+
+
+def pyramid(shades: Floats, most_pixels: int, zoom: float = 2, stretch: float = 1) -> list[Votes]:
+    """From this zoom, if it is affordable, down to the one at which a digit could fill the view."""
+    height, width = shades.shape
     # The finder pads each side to a multiple of 8, which is most of the work in a thin picture.
-    affordable = min(sqrt(most_pixels / shades.size), most_pixels / (8 * region.size))
-    zoom = min(max(most_zoom, 36 / region.height), affordable)
+    affordable = min(sqrt(most_pixels / shades.size), most_pixels / (8 * max(height, width)))
+    zoom = min(max(zoom, LARGEST / height), affordable)
     views = []
-    while zoom * region.height > 15:
-        size = [max(round(side * zoom), 1) for side in (region.width, region.height)]
+    while zoom * height > SMALLEST:
+        size = max(round(width * zoom * stretch), 1), round(height * zoom)
         method = cv2.INTER_AREA if size[1] < len(shades) else cv2.INTER_CUBIC
         zoomed = cv2.resize(shades, size, interpolation=method).clip(0, 1)
-        views.append(view_of(zoomed, zoom))
-        if zoom < 0.7 and size[1] > 150:  # It is quicker to shrink, and too large for blur to show.
+        views.append(look_at(zoomed, zoom, stretch))
+        if zoom < 0.7 and size[1] > 80:  # It is quicker to shrink, and too large for blur to show.
             shades = zoomed
         zoom /= sqrt(2)
-    symbols = elect(views)
-    return Search(region, symbols, arrange(symbols), {view.zoom: view.ink for view in views})
+    return views

@@ -4,8 +4,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from mnist_core.network.layers import Conv2D
 from mnist_core.network.finder import CELL, COARSE, FINE, HEAD, OUTPUTS
+from mnist_core.network.layers import Conv2D
 from recipes.finder.targets import Example
 
 

@@ -1,6 +1,7 @@
 """Small made-up photos and drawings, with the place of every symbol in them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from recipes.finder import surroundings
 from recipes.finder.chance import chance, log_uniform, pick
 from recipes.finder.glyphs import Glyphs
 from recipes.finder.surroundings import Shape, noise
-from recipes.finder.writing import Hand, Mark, any_hand, line, number_row, other_row
+from recipes.finder.writing import Hand, Mark, any_hand, number_row, other_row
 
 DETAIL = 3  # Ink is drawn this much larger, and shrunk.
 
@@ -69,7 +70,7 @@ def page(glyphs: Glyphs, hand: Hand, tilt: float, shape: Shape, random: Generato
         left = log_uniform(1, 40, random) - (hand.height * random.random() * chance(0.1, random))
         write = other_row if chance(0.07, random) else number_row
         room = width - left + hand.height * (chance(0.15, random) or hand.height > 45)
-        place = np.float32([left, middle - np.sin(tilt) * room / 2])
+        place = np.array([left, middle - np.sin(tilt) * room / 2], np.float32)
         row = write(glyphs, hand, room, random)
         marks += [Mark(mark.points @ rotation + place, mark.symbol) for mark in row]
         middle += spacing
@@ -90,8 +91,7 @@ def frame(marks: list[Mark], hand: Hand, random: Generator) -> list[Mark]:
         circle = np.column_stack([np.cos(angle), np.sin(angle)])
         return [Mark((low + high) / 2 + circle * max(high - low) * random.uniform(0.5, 0.62))]
     corners = np.array([low, (high[0], low[1]), high, (low[0], high[1]), low])
-    steps = np.concatenate([np.linspace(*corners[i : i + 2], 6)[:-1] for i in range(4)] + [[low]])
-    return [Mark(line(*steps[i : i + 2])) for i in range(20)]
+    return [Mark(np.linspace(start, end, 350)) for start, end in pairwise(corners)]
 
 
 def drawn(marks: list[Mark], pen: float, shape: Shape) -> Floats:

@@ -119,7 +119,7 @@ def lowered(points: Floats, distance: float) -> Floats:
 def after(row: list[Mark], points: Floats, distance: float) -> Floats:
     """Slide the points left until they are this far from the row. Their boxes may overlap."""
     if not row:
-        return points - np.float32([points[:, 0].min(), 0])
+        return points - np.array([points[:, 0].min(), 0], np.float32)
     old, new = row[-1].points[::4], points[::4]
     level = np.abs(old[:, 1:] - new[:, 1]) < max(2, 0.7 * distance)
     ahead = (old[:, :1] - new[:, 0])[level]
@@ -127,7 +127,7 @@ def after(row: list[Mark], points: Floats, distance: float) -> Floats:
     least = (old[:, 0].min() + old[:, 0].max() - new[:, 0].min() - new[:, 0].max()) / 2 + 4.5
     clear = old[:, 0].max() - new[:, 0].min()
     shift = max((ahead.max() if ahead.size else clear) + distance, least)
-    return points + np.float32([shift, 0])
+    return points + np.array([shift, 0], np.float32)
 
 
 def ligature(left: Floats, right: Floats, random: Generator) -> Floats:
