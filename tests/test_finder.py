@@ -95,7 +95,7 @@ def test_points_signs_and_gaps_are_read_on_the_canvas_and_in_a_photo(written_as,
 
 
 def test_a_persons_own_model_gets_each_digit_without_the_ruling_or_its_neighbours(random):
-    ink = number([draw(strokes(digit), 120, 8) for digit in (2, 0, 5, 8)], random, True)
+    ink = number([draw(strokes(digit), 120, 8) for digit in (2, 0, 5, 8)], random, False)
     _, found = in_picture(photograph(ink, "squared", random))
     assert read(found, replace(starter_network(), calibrated=False)).text == "2058"
 

@@ -4,55 +4,43 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean, median, median_low
 
-from mnist_core.reading.voting import Symbol
+from mnist_core.reading.voting import Symbol, overlap
 
 Row = list[Symbol]
 
-POSSIBLE = 0.15  # Confidences. A possible digit is not read, but casts doubt on its row.
-LIKELY = 0.45
+# Confidences. A digit that is only possible is not read, but casts doubt on those beside it.
+POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.82
+GRAIN = 0.15  # The darkness that paper can have by itself.
 
 
 def arrange(symbols: list[Symbol]) -> list[Row]:
     """The digits, in rows from top to bottom."""
     digits = without_rivals([s for s in symbols if s.name.isdigit() and s.confidence > POSSIBLE])
     likely = [digit for digit in digits if digit.confidence > LIKELY]
-    rows = without_strays(in_rows(likely))
-    rows = [doubted(row, digits[len(likely) :]) for row in rows]
-    return sorted(rows, key=lambda row: fmean(digit.y for digit in row))
+    possible = [digit for digit in digits if digit.confidence <= LIKELY]
+    rows = [doubted(row, possible) for row in without_strays(in_rows(likely))]
+    best_guess = [[digit] for digit in possible if digit.darkness > 3 * GRAIN][:1]
+    return sorted(rows or best_guess, key=lambda row: fmean(digit.y for digit in row))
 
 
 def without_rivals(digits: list[Symbol]) -> list[Symbol]:
     """Where two claim the same ink, keep the more confident. Ties go to the whole, not its part."""
     kept: list[Symbol] = []
     for digit in sorted(digits, key=lambda digit: -digit.confidence * digit.height**0.3):
-        rivals = [other for other in kept if abs(other.x - digit.x) < other.width + digit.width]
+        rivals = [other for other in kept if digit.shared_area(other)]
         # The more of its box is taken already, the more confident it has to be.
-        taken = sum(shared_area(digit, other) for other in rivals) / digit.area
-        if digit.confidence > 0.8 * min(taken, 1) and not any(
-            is_the_same(digit, r) for r in rivals
-        ):
+        taken = min(sum(map(digit.shared_area, rivals)) / digit.area, 1)
+        if digit.confidence > 0.8 * taken and not any(is_the_same(digit, r) for r in rivals):
             kept.append(digit)
-    return sorted(kept, key=lambda digit: -digit.confidence)
+    return kept
 
 
 def is_the_same(one: Symbol, other: Symbol) -> bool:
     """Whether they are two readings of one digit, or a digit and its own loop."""
     small, large = sorted((one, other), key=lambda digit: digit.height)
-    if small.height < 0.7 * large.height:
-        return shared_area(one, other) > 0.6 * small.area
-    if one.name == other.name != "1":
-        return shared_area(one, other) > 0.7 * min(one.area, other.area)
-    return shared_area(one, other) > 0.65 * max(one.area, other.area)
-
-
-def shared_area(one: Symbol, other: Symbol) -> float:
-    across = overlap(one.x, one.width, other.x, other.width)
-    return across * overlap(one.y, one.height, other.y, other.height)
-
-
-def overlap(centre: float, length: float, other_centre: float, other_length: float) -> float:
-    reach = (length + other_length) / 2 - abs(centre - other_centre)
-    return max(min(reach, length, other_length), 0)
+    if small.height < 0.7 * large.height or one.name == other.name != "1":
+        return one.shared_area(other) > 0.65 * min(one.area, other.area)
+    return one.shared_area(other) > 0.65 * max(one.area, other.area)
 
 
 def in_rows(digits: list[Symbol]) -> list[Row]:
@@ -76,26 +64,25 @@ def continues(row: Row, digit: Symbol) -> float:
 
 
 def without_strays(rows: list[Row]) -> list[Row]:
-    """Drop the rows that are feeble beside the best one: specks, edges and small print."""
-    if not rows:
-        return []
-    best = max(rows, key=lambda row: evidence(row) * height_of(row) ** 0.5 * darkness_of(row))
-
-    def belongs(digit: Symbol, row: Row) -> bool:
-        shortest = 0.6 if digit.name == "1" else 0.35  # A short 1 is a comma or a scratch.
-        is_tall = digit.height > max(shortest * height_of(row), 0.3 * height_of(best))
-        return is_tall and digit.darkness >= 0.3 * darkness_of(best)
-
-    # Only the best row may be a doubtful one, and only if it is too dark to be the paper's grain.
-    clear = (
-        row for row in rows if evidence(row) > 0.35 or (row is best and darkness_of(row) > 0.15)
-    )
-    return list(filter(None, ([d for d in row if belongs(d, row)] for row in clear)))
+    """Drop what is feeble beside the best row: specks, edges, show-through and small print."""
+    best = max(rows, key=lambda row: evidence(row) * height_of(row) ** 0.5, default=[])
+    kept = []
+    for row in rows:
+        is_clear = any(digit.confidence > CLEAR for digit in row)
+        if is_clear or (row is best and darkness_of(row) > GRAIN):
+            # A short 1 is a comma or a scratch, but other digits are sometimes written small.
+            shortest = max(0.35 * height_of(row), 0.3 * height_of(best))
+            least = {"1": max(0.6 * height_of(row), shortest)}
+            tall = (digit for digit in row if digit.height > least.get(digit.name, shortest))
+            faintest = 0.3 * darkness_of(best)
+            kept.append([digit for digit in tall if digit.darkness >= faintest])
+    return [row for row in kept if row]
 
 
 def evidence(row: Row) -> float:
-    """Any edge or scratch makes a 1, so it counts for less."""
-    return sum(digit.confidence**3 * (0.5 if digit.name == "1" else 1) for digit in row)
+    """Any scratch makes a 1, and grain makes faint digits, so those count for less."""
+    count = sum(digit.confidence**3 * (0.5 if digit.name == "1" else 1) for digit in row)
+    return count * darkness_of(row) ** 0.5
 
 
 def height_of(row: Row) -> float:
@@ -106,16 +93,10 @@ def darkness_of(row: Row) -> float:
     return median(digit.darkness for digit in row)
 
 
-def doubted(row: Row, passed_over: list[Symbol]) -> Row:
-    """A digit is less sure when something beside it was nearly read as another."""
-
+def doubted(row: Row, possible: list[Symbol]) -> Row:
     def doubt(digit: Symbol) -> float:
-        beside = (
-            other.confidence
-            for other in passed_over
-            if abs(other.x - digit.x) < 1.5 * digit.height and continues([digit], other) > 0.4
-        )
-        return max(beside, default=0)
+        near = (other for other in possible if abs(other.x - digit.x) < 1.5 * digit.height)
+        return max((each.confidence for each in near if continues([digit], each) > 0.4), default=0)
 
     return [replace(digit, confidence=digit.confidence * (1 - doubt(digit))) for digit in row]
 

@@ -10,7 +10,7 @@ from mnist_core.images.contrast import has_light_ink, negative
 from mnist_core.images.pieces import Box, find_pieces, stroke_width
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.finder import Votes, look_at
-from mnist_core.reading.layout import Row, arrange, darkness_of, evidence, height_of, shared_area
+from mnist_core.reading.layout import Row, arrange, evidence, height_of
 from mnist_core.reading.voting import MOST_SYMBOLS, Symbol, elect
 
 MOST_PIXELS = 360_000  # At the finest scale. All the coarser ones add as many again.
@@ -28,8 +28,7 @@ class Search:
 
     @property
     def evidence(self) -> float:
-        """Grain can look like faint digits, so dark ones count for more."""
-        return sum(evidence(row) * sqrt(darkness_of(row)) for row in self.rows)
+        return sum(map(evidence, self.rows))
 
 
 def search_canvas(canvas: Pixels) -> Search:
@@ -49,10 +48,10 @@ def search_canvas(canvas: Pixels) -> Search:
 
 
 def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
-    """A digit that stands alone is cut out cleanly, so the finder's opinion matters less."""
-    if not any(shared_area(symbol, each) > 0.7 * max(symbol.area, each.area) for each in pieces):
+    """A digit that stands alone is cut out cleanly, so the finder's opinion hardly counts."""
+    if not any(symbol.shared_area(each) > 0.65 * max(symbol.area, each.area) for each in pieces):
         return symbol
-    odds = symbol.probabilities**0.35
+    odds = symbol.probabilities**0.03
     return replace(symbol, probabilities=odds / odds.sum())
 
 

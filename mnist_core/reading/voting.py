@@ -8,7 +8,7 @@ from mnist_core.images.pieces import Box
 from mnist_core.images.pixels import Floats
 from mnist_core.network.finder import CELL, SYMBOLS, Votes
 
-MOST_SYMBOLS = 1000  # This bounds the work, whatever the picture shows.
+MOST_SYMBOLS = 700  # This bounds the work, whatever the picture shows.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,15 @@ class Symbol:
     def box(self) -> Box:
         left, top = self.x - self.width / 2, self.y - self.height / 2
         return Box(round(left), round(top), round(left + self.width), round(top + self.height))
+
+    def shared_area(self, other: "Symbol") -> float:
+        across = overlap(self.x, self.width, other.x, other.width)
+        return across and across * overlap(self.y, self.height, other.y, other.height)
+
+
+def overlap(centre: float, length: float, other_centre: float, other_length: float) -> float:
+    reach = (length + other_length) / 2 - abs(centre - other_centre)
+    return min(reach, length, other_length) if reach > 0 else 0
 
 
 def elect(views: list[Votes]) -> list[Symbol]:
