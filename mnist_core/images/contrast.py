@@ -3,7 +3,11 @@
 import cv2
 import numpy as np
 
-from mnist_core.images.pixels import Floats
+from mnist_core.images.pixels import Floats, Pixels
+
+
+def as_shades(picture: Pixels) -> Floats:
+    return picture.astype(np.float32) / np.float32(255)
 
 
 def contrast(shades: Floats) -> Floats:

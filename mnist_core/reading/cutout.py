@@ -26,8 +26,8 @@ def cut_out(search: Search, digit: Symbol, row: list[Symbol]) -> Pixels:
         if other is not digit and abs(other.x - digit.x) < other.width + digit.width:
             others = np.maximum(others, depth_in(other))
 
-    # A piece that is nearly all ours stays whole. One that is shared is cut between the boxes.
-    whole = pieces_within(own > np.maximum(others, -0.05), ink, share=0.8)
+    # A piece that fits our box best stays whole. One that is shared is cut between the boxes.
+    whole = pieces_within(own > others, pieces_within(own > -0.09, ink, share=0.97), share=0.6)
     cut = pieces_within((own > -0.04) & (others < 0), ink * (own > others), share=0.25)
     kept = np.maximum(whole, cut)
     return kept if kept.any() else ink

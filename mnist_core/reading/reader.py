@@ -131,7 +131,7 @@ def pooled(starter: Floats, opinion: tuple[float, ...]) -> Floats:
         return starter
     finder = np.array(opinion)
     # The floors keep either from ruling a digit out. The finder is the better at crowded ones.
-    both = (starter + 0.01) * (finder + 0.001) ** 1.5
+    both = (starter + 0.01) * (finder + 0.001) ** 2.5
     is_disputed = starter[both.argmax()] < 0.2 or finder[both.argmax()] < 0.05
     confidence = min(finder.sum(), SURE - 0.1 if is_disputed else 1)
     return (confidence * both / both.sum() + (1 - confidence) / len(finder)).astype(np.float32)

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 import cv2
-import numpy as np
 
-from mnist_core.images.contrast import has_light_ink, negative
+from mnist_core.images.contrast import as_shades, has_light_ink, negative
 from mnist_core.images.pieces import Box, find_pieces, stroke_width
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.finder import Votes, look_at
@@ -39,7 +38,7 @@ def search_canvas(canvas: Pixels) -> Search:
     tall = [piece.box for piece in find_pieces(ink)[1] if piece.box.height > 2.5 * pen]
     zoom = min(4.5 / pen, LARGEST / min((box.height for box in tall), default=1))
     # Stretching gives narrow digits that touch a few cells each.
-    views = pyramid(1 - ink / np.float32(255), MOST_PIXELS // 4, zoom, stretch=1.5)
+    views = pyramid(as_shades(~ink), MOST_PIXELS // 4, zoom, stretch=1.5)
     # All that is drawn here is meant, so what the finder passes over is read as a doubtful digit.
     tallest = max((box.height for box in tall), default=0)
     pieces = [Symbol.unknown(box) for box in tall[:MOST_SYMBOLS] if box.height > tallest / 2]
@@ -51,12 +50,12 @@ def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
     """A digit that stands alone is cut out cleanly, so the finder's opinion hardly counts."""
     if not any(symbol.shared_area(each) > 0.65 * max(symbol.area, each.area) for each in pieces):
         return symbol
-    odds = symbol.probabilities**0.03
+    odds = symbol.probabilities**0.02
     return replace(symbol, probabilities=odds / odds.sum())
 
 
 def search_picture(picture: Pixels) -> Search:
-    whole, shades = Box(0, 0, *picture.shape[::-1]), picture / np.float32(255)
+    whole, shades = Box(0, 0, *picture.shape[::-1]), as_shades(picture)
     inverse = negative(shades)
     if has_light_ink(shades):
         shades, inverse = inverse, shades

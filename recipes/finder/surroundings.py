@@ -60,7 +60,8 @@ def ruling(shape: Shape, tilt: float, baseline: tuple, height: float, random: Ge
             dash = random.uniform(3, 9)
             return lines(level, height * 1.7, width) * lines(upright, dash, dash / 2)
         case "squared":
-            return 0.7 * np.maximum(lines(level, square, width), lines(upright, square, width))
+            squares = np.maximum(lines(level, square, width), lines(upright, square, width))
+            return squares * np.float32(0.7)
         case _:
             return lines(level, square, width + 0.6) * lines(upright, square, width + 0.6)
 
