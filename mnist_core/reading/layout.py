@@ -1,0 +1,129 @@
+"""The symbols that were found become rows of digits, with their signs, points and gaps."""
+
+from dataclasses import replace
+from itertools import pairwise
+from statistics import fmean, median, median_low
+
+from mnist_core.reading.voting import Symbol, overlap
+
+Row = list[Symbol]
+
+# Confidences. A digit that is only possible is not read, but casts doubt on those beside it.
+POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.82
+GRAIN = 0.15  # The darkness that paper can have by itself.
+
+
+def arrange(symbols: list[Symbol]) -> list[Row]:
+    """The digits, in rows from top to bottom."""
+    digits = without_rivals([s for s in symbols if s.name.isdigit() and s.confidence > POSSIBLE])
+    likely = [digit for digit in digits if digit.confidence > LIKELY]
+    possible = [digit for digit in digits if digit.confidence <= LIKELY]
+    rows = [doubted(row, possible) for row in without_strays(in_rows(likely))]
+    best_guess = [[digit] for digit in possible if digit.darkness > 3 * GRAIN][:1]
+    return sorted(rows or best_guess, key=lambda row: fmean(digit.y for digit in row))
+
+
+def without_rivals(digits: list[Symbol]) -> list[Symbol]:
+    """Where two claim the same ink, keep the more confident. Ties go to the whole, not its part."""
+    kept: list[Symbol] = []
+    for digit in sorted(digits, key=lambda digit: -digit.confidence * digit.height**0.3):
+        rivals = [other for other in kept if digit.shared_area(other)]
+        # The more of its box is taken already, the more confident it has to be.
+        taken = min(sum(map(digit.shared_area, rivals)) / digit.area, 1)
+        if digit.confidence > 0.8 * taken and not any(is_the_same(digit, r) for r in rivals):
+            kept.append(digit)
+    return kept
+
+
+def is_the_same(one: Symbol, other: Symbol) -> bool:
+    """Whether they are two readings of one digit, or a digit and its own loop."""
+    small, large = sorted((one, other), key=lambda digit: digit.height)
+    if small.height < 0.7 * large.height or one.name == other.name != "1":
+        return one.shared_area(other) > 0.65 * min(one.area, other.area)
+    return one.shared_area(other) > 0.65 * max(one.area, other.area)
+
+
+def in_rows(digits: list[Symbol]) -> list[Row]:
+    """From left to right, each digit joins the row that it best continues, so rows may slope."""
+    rows: list[Row] = []
+    for digit in sorted(digits, key=lambda digit: digit.x):
+        best = max(rows, key=lambda row: continues(row[-2:], digit), default=None)
+        if best and continues(best[-2:], digit) > 0.25:
+            best.append(digit)
+        else:
+            rows.append([digit])
+    return rows
+
+
+def continues(row: Row, digit: Symbol) -> float:
+    """The share of their height that the digit and the row have in common."""
+    return max(
+        overlap(each.y, each.height, digit.y, digit.height) / max(each.height, digit.height)
+        for each in row
+    )
+
+
+def without_strays(rows: list[Row]) -> list[Row]:
+    """Drop what is feeble beside the best row: specks, edges, show-through and small print."""
+    best = max(rows, key=lambda row: evidence(row) * height_of(row) ** 0.5, default=[])
+    kept = []
+    for row in rows:
+        is_clear = any(digit.confidence > CLEAR for digit in row)
+        if is_clear or (row is best and darkness_of(row) > GRAIN):
+            # A short 1 is a comma or a scratch, but other digits are sometimes written small.
+            shortest = max(0.35 * height_of(row), 0.3 * height_of(best))
+            least = {"1": max(0.6 * height_of(row), shortest)}
+            tall = (digit for digit in row if digit.height > least.get(digit.name, shortest))
+            faintest = 0.3 * darkness_of(best)
+            kept.append([digit for digit in tall if digit.darkness >= faintest])
+    return [row for row in kept if row]
+
+
+def evidence(row: Row) -> float:
+    """Any scratch makes a 1, and grain makes faint digits, so those count for less."""
+    count = sum(digit.confidence**3 * (0.5 if digit.name == "1" else 1) for digit in row)
+    return count * darkness_of(row) ** 0.5
+
+
+def height_of(row: Row) -> float:
+    return median(digit.height for digit in row)
+
+
+def darkness_of(row: Row) -> float:
+    return median(digit.darkness for digit in row)
+
+
+def doubted(row: Row, possible: list[Symbol]) -> Row:
+    def doubt(digit: Symbol) -> float:
+        near = (other for other in possible if abs(other.x - digit.x) < 1.5 * digit.height)
+        return max((each.confidence for each in near if continues([digit], each) > 0.4), default=0)
+
+    return [replace(digit, confidence=digit.confidence * (1 - doubt(digit))) for digit in row]
+
+
+def prefixes(row: Row, symbols: list[Symbol]) -> list[str]:
+    """What comes before each digit: a space for a wide gap, a minus sign, a point or a comma."""
+    height = height_of(row)
+    marks = [s for s in symbols if not s.name.isdigit() and s.confidence > LIKELY]
+
+    def mark_before(digit: Symbol, before: Symbol | None) -> str:
+        for mark in marks:
+            # A point may sit under a digit's box, but a dash inside one is its own crossbar.
+            inset = 0.5 if mark.name == "-" else 0
+            start = before.x + inset * before.width if before else 0
+            start = max(start, digit.x - digit.width / 2 - 1.2 * height)
+            is_level = -0.4 < (mark.y - digit.y) / height < 0.9
+            if is_level and start < mark.x < digit.x - inset * digit.width:
+                return mark.name
+        return ""
+
+    first, *between = map(mark_before, row, [None, *row])
+    gaps = [(b.x - a.x - (a.width + b.width) / 2) / height for a, b in pairwise(row)]
+    plain = [gap for gap, mark in zip(gaps, between, strict=True) if not mark]
+    # A gap is wide by the standard of its row, which may be spaced out all along.
+    usual = median_low(plain) if len(plain) > 1 and not any(between) else 0
+    wide = min(max(usual + 0.6, 0.85), 1.5)
+    return [first.strip(",")] + [
+        " " + mark.strip(",") if mark == "-" or gap > wide + 0.8 * bool(mark) else mark
+        for gap, mark in zip(gaps, between, strict=True)
+    ]
