@@ -4,15 +4,18 @@ import errno
 import json
 import os
 import secrets
+import shutil
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from mnist_core.errors import DigitLabError
 
 UNFINISHED = ".part"
+SECONDS_BEFORE_RETRIES = (0.01, 0.05, 0.2, 0.5, 1)
 
 
 @contextmanager
@@ -24,32 +27,99 @@ def changing(path: Path) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cause = "the disk is full. Free some space"
         elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-            cause = "its folder is read-only. Allow writing there"
+            cause = "its folder is read-only, or it is in use. Allow writing there"
         else:
             cause = f"{error.strerror or error}. Check the disk"
         raise DigitLabError(f"{path.name} could not be saved: {cause}, and try again.") from error
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[BinaryIO]:
+def or_damaged(message: str) -> Iterator[None]:
+    """Turn any failure to read a stored file into this message."""
+    try:
+        yield
+    except Exception as error:  # Between them, zip, zlib, NumPy and JSON raise a dozen kinds.
+        raise DigitLabError(message) from error
+
+
+@contextmanager
+def writing(path: Path, flush: bool = True) -> Iterator[BinaryIO]:
+    """Without `flush`, the file is quicker to write but may not survive a power cut."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}{UNFINISHED}")
     with changing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+                if flush:
+                    file.flush()
+                    os.fsync(file.fileno())
+            rename(draft, path)
         finally:
-            draft.unlink(missing_ok=True)
+            discard(draft)
 
 
-def write_json(path: Path, content: object) -> None:
-    with writing(path) as file:
-        file.write(json.dumps(content).encode())
+def rename(source: Path, target: Path) -> None:
+    """Windows refuses while a virus scanner or a sync tool has either file open."""
+    for seconds in SECONDS_BEFORE_RETRIES:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    os.replace(source, target)
 
 
-def new_id() -> str:
-    """A file name that sorts by time."""
-    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(2)}"
+def discard(path: Path) -> None:
+    """Remove a file that nothing refers to any more. If it stays, it only takes up room."""
+    with suppress(OSError):
+        path.unlink()
+
+
+def share_file(source: Path, target: Path) -> None:
+    """A hard link costs no space and outlives the original. Some disks can only copy."""
+    with changing(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.unlink(missing_ok=True)
+        try:
+            os.link(source, target)
+        except OSError:
+            with source.open("rb") as original, writing(target) as copy:
+                shutil.copyfileobj(original, copy)
+
+
+def write_bytes(path: Path, content: bytes, flush: bool = True) -> None:
+    with writing(path, flush) as file:
+        file.write(content)
+
+
+def write_json(path: Path, content: object, flush: bool = True) -> None:
+    write_bytes(path, json.dumps(content).encode(), flush)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def folder_size(folder: Path) -> int:
+    """Bytes on the disk. Hard links to one file count once."""
+    sizes = {}
+    for path in folder.rglob("*.*"):
+        with suppress(OSError):  # A run that is training replaces its files.
+            status = path.stat()
+            sizes[status.st_ino or path] = status.st_size
+    return sum(sizes.values())
+
+
+class Ids:
+    """File names that sort in the order they were made, also within one tick of a slow clock."""
+
+    def __init__(self) -> None:
+        self._microseconds = 0
+        self._lock = threading.Lock()
+
+    def next(self) -> str:
+        with self._lock:
+            self._microseconds = max(self._microseconds + 1, time.time_ns() // 1000)
+            return f"{self._microseconds:014x}{secrets.token_hex(2)}"
+
+
+new_id = Ids().next

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,10 +65,16 @@ class Dataset:
 
     def held_out(self, count: int) -> Examples:
         """Validation images always come from the end, so any two runs' overlap."""
-        return self.train[len(self.train) - count :]
+        return last_of(self.train, count)
 
     def __repr__(self) -> str:
         return (
             f"Dataset({self.name!r}, {len(self.classes)} classes, {len(self.train):,} training "
             f"and {len(self.test):,} test images)"
         )
+
+
+@lru_cache(maxsize=8)
+def last_of(examples: Examples, count: int) -> Examples:
+    """The same object each time, so that what is worked out from it can be remembered."""
+    return examples[len(examples) - count :]

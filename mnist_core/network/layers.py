@@ -156,8 +156,12 @@ class LayerSummary:
         return prod(self.weight_shapes[0][:-1]) if isinstance(self.layer, Dense | Conv2D) else 0
 
     @property
+    def outputs(self) -> int:
+        return prod(self.output_shape)
+
+    @property
     def multiplications(self) -> int:
-        return self.inputs_per_unit * prod(self.output_shape)
+        return self.inputs_per_unit * self.outputs
 
 
 def summarise(layers: Layers) -> list[LayerSummary]:

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
+from math import prod
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from mnist_core.network.layers import Layers, count_parameters, from_json, summa
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
 IMAGES_AT_ONCE = 64
+LARGE_FILE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,7 +86,36 @@ def load_network(path: Path) -> Network:
         return Network(layers, weights, tuple(about.pop("classes")), **about)
 
 
+def cached_network(path: Path) -> Network:
+    """Every stroke needs the network again."""
+    status = path.stat()
+    remembered = small_network if status.st_size < LARGE_FILE_BYTES else large_network
+    return remembered(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=64)
+def small_network(path: Path, written: int, size: int) -> Network:
+    return load_network(path)
+
+
+@lru_cache(maxsize=4)
+def large_network(path: Path, written: int, size: int) -> Network:
+    return load_network(path)
+
+
 @cache
 def starter_network() -> Network:
     """The model that ships in the package. docs/starter-model.md is its card."""
     return replace(load_network(STARTER_FILE), calibrated=True)
+
+
+@lru_cache(maxsize=8)
+def untrained_network(layers: Layers, classes: tuple[str, ...], framed: bool, seed: int) -> Network:
+    """Small random weights and zero biases, by the rule that Keras starts from (Glorot's)."""
+    random, weights = np.random.default_rng(seed), []
+    for row in summarise(layers):
+        if row.weight_shapes:
+            kernel, bias = row.weight_shapes
+            limit = np.sqrt(6 / (prod(kernel[:-2]) * (kernel[-2] + kernel[-1])))
+            weights += [random.uniform(-limit, limit, kernel), np.zeros(bias)]
+    return Network(layers, tuple(each.astype(np.float32) for each in weights), classes, framed)

@@ -1,151 +1,124 @@
-"""A run to take away: as a Keras script, a CSV file, or a picture for a slide."""
+"""Runs to take away, as tables for a spreadsheet and pictures for a slide."""
 
-import csv
 import io
-from dataclasses import asdict
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from mnist_core.data.built_in import TRAIN_SIZE
-from mnist_core.network.layers import AS_ONE_CHANNEL, Dropout, Layer
-from mnist_core.runs.curves import MEASURES, curve, telling_range
-from mnist_core.runs.plan import schedule_lengths
-from mnist_core.runs.record import Record, Stage
-from mnist_core.settings.settings import RULES, Settings
+from mnist_core.runs.comparison import setting_history, standings
+from mnist_core.runs.curves import (
+    MEASURES,
+    TRAINING_COLOUR,
+    VALIDATION_COLOUR,
+    axis_range,
+    best_curve,
+)
+from mnist_core.runs.record import Record
+from mnist_core.runs.store import Run
+from mnist_core.runs.sweeps import Spread
+from mnist_core.settings.settings import RULES
+from mnist_core.words import as_csv
 
-SCRIPT = '''\
-"""Train a network to read handwritten digits.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-This has the settings of a Digit Lab run. Keras makes its own random choices, so expect a
-result close to that run's, not the same. Usage: python train.py [mnist.npz]
-"""
-
-import sys
-
-import keras
-import numpy as np
-
-keras.utils.set_random_seed({seed})
-
-# Keras downloads MNIST. With no internet, give the path of an mnist.npz file.
-if len(sys.argv) > 1:
-    data = np.load(sys.argv[1])
-    x, y, x_test, y_test = data["x_train"], data["y_train"], data["x_test"], data["y_test"]
-else:
-    (x, y), (x_test, y_test) = keras.datasets.mnist.load_data()
-
-# Pixels go from 0-255 to 0-1, and each label becomes ten numbers: one 1 and nine 0s.
-x, x_test = x.astype("float32") / 255, x_test.astype("float32") / 255
-y, y_test = keras.utils.to_categorical(y), keras.utils.to_categorical(y_test)
-{split}
-
-model = keras.Sequential([
-    keras.Input((28, 28)),
-{layers}
-])
-loss = keras.losses.CategoricalCrossentropy({smoothing})
-{stages}
-test_loss, test_accuracy = model.evaluate(x_test, y_test, verbose=0)
-print(f"Test accuracy: {{test_accuracy:.2%}}")
-'''
-
-
-def keras_script(record: Record) -> str:
-    settings = record.settings
-    layers = [layer_code(layer) for layer in settings.changed(dropout=most_dropout(record)).layers]
-    if settings.augmented:
-        reshape = layer_code(AS_ONE_CHANNEL)
-        layers = [reshape, *augmentation_code(settings), *(c for c in layers if c != reshape)]
-    split = f"x_train, y_train = x[:{settings.train_size}], y[:{settings.train_size}]"
-    if settings.validation_size:
-        first = TRAIN_SIZE - settings.validation_size
-        split += f"\nvalidation = (x[{first}:], y[{first}:])"
-    return SCRIPT.format(
-        seed=settings.seed,
-        split=split,
-        layers="\n".join(f"    keras.layers.{code}," for code in layers),
-        smoothing=f"label_smoothing={settings.label_smoothing}" if settings.label_smoothing else "",
-        stages="\n".join(stage_code(record, index) for index in range(len(record.stages))),
-    )
-
-
-def layer_code(layer: Layer) -> str:
-    arguments = {name: value for name, value in asdict(layer).items() if value != "valid"}
-    written = [f"{name}={value!r}".replace("'", '"') for name, value in arguments.items()]
-    if isinstance(layer, Dropout):
-        written.append('name="dropout"')
-    return f"{type(layer).__name__}({', '.join(written)})"
-
-
-def augmentation_code(settings: Settings) -> list[str]:
-    moves = [
-        (settings.shift, f"RandomTranslation({settings.shift} / 28, {settings.shift} / 28"),
-        (settings.rotation, f"RandomRotation({settings.rotation} / 360"),
-        (settings.scale, f"RandomZoom({settings.scale}"),
-    ]
-    return [f'{code}, fill_mode="constant")' for amount, code in moves if amount]
-
-
-def most_dropout(record: Record) -> float:
-    """Keras can change a layer's rate later, but only if it was built with one above zero."""
-    return max(stage.settings.dropout for stage in record.stages)
-
-
-def stage_code(record: Record, index: int) -> str:
-    stage, later = record.stages[index], record.stages[index + 1 :]
-    settings, per_epoch = stage.settings, stage.settings.batches_per_epoch
-    end = later[0].start if later else stage.end if record.active else record.batches
-    epochs = max(end // per_epoch - stage.start // per_epoch, 1)
-    optimizer = f"keras.optimizers.{RULES['optimizer'].show(settings.optimizer)}"
-    lines = ["# Train more, with a fresh optimiser."] if index else []
-    if settings.hidden and any(s.settings.dropout != settings.dropout for s in record.stages):
-        lines.append(f'model.get_layer("dropout").rate = {settings.dropout}')
-    validation = ", validation_data=validation" if settings.validation_size else ""
-    lines += [
-        f"optimizer = {optimizer}({rate_code(stage)})",
-        'model.compile(optimizer, loss, metrics=["accuracy"])',
-        f"model.fit(x_train, y_train, batch_size={settings.batch_size}, "
-        f"epochs={epochs}{validation})\n",
-    ]
-    return "\n".join(lines)
-
-
-def rate_code(stage: Stage) -> str:
-    rate = stage.settings.learning_rate
-    if stage.settings.schedule == "constant":
-        return f"learning_rate={rate}"
-    warm_up, decay = schedule_lengths(stage)
-    return (
-        "keras.optimizers.schedules.CosineDecay(\n"
-        f"    0.0, warmup_target={rate}, warmup_steps={warm_up}, decay_steps={decay}\n)"
-    )
+ONE_DRAWING_AT_A_TIME = threading.Lock()  # matplotlib shares its fonts between threads.
 
 
 def history_csv(record: Record) -> str:
-    text = io.StringIO()
-    rows = enumerate(zip(*record.history.values(), strict=True), start=1)
-    csv.writer(text).writerows([("epoch", *record.history), *((n, *row) for n, row in rows)])
-    return text.getvalue()
+    """A row an epoch. The test figures stand beside the epoch that the model comes from."""
+    names = list(record.history)
+    rows: list[Sequence[object]] = [("epoch", *names, "test_loss", "test_accuracy")]
+    for point in record.by_epoch:
+        test = (record.test_loss, record.test_accuracy) if point is record.result else (None, None)
+        epoch = f"{round(record.epoch_at(point.batch), 3):g}"
+        rows.append((epoch, *(getattr(point, name) for name in names), *test))
+    return as_csv(rows)
 
 
-def curves_png(record: Record, title: str) -> bytes:
-    """Loss and accuracy at 1920×1080."""
-    from matplotlib.figure import Figure  # Slow to import, and only this needs it.
+def runs_csv(runs: Sequence[Run]) -> str:
+    figures = ("validation_accuracy", "validation_images", "training_accuracy", "test_accuracy")
+    rows: list[Sequence[object]] = [("run", *figures, "status", "parameters", "seconds", *RULES)]
+    places = standings(runs)
+    for run in runs:
+        record, place = run.record, places.get(run.id)
+        rows.append(
+            (
+                run.title,
+                *((round(place.accuracy, 6), place.images) if place else (None, None)),
+                record.result.accuracy if record.result else None,
+                record.test_accuracy,
+                record.status,
+                record.plan.parameters,
+                round(record.seconds, 2),
+                *(setting_history(record, name) for name in RULES),
+            )
+        )
+    return as_csv(rows)
+
+
+def new_figure(title: str) -> "Figure":
+    """1920×1080 when saved."""
+    from matplotlib.figure import Figure  # Slow to import, and only pictures need it.
 
     figure = Figure(figsize=(9.6, 5.4), dpi=200, layout="constrained")
     figure.suptitle(title, fontsize=16, parse_math=False)
+    return figure
+
+
+def plot_curves(record: Record, figure: "Figure") -> "Figure":
+    from matplotlib.ticker import PercentFormatter
+
     for axes, measure in zip(figure.subplots(1, 2), MEASURES, strict=True):
-        drawn = [curve(record, measure), curve(record, f"val_{measure}")]
-        for points, label, style in zip(
-            drawn, ("training", "validation"), ("--", "-"), strict=True
+        training, validation = best_curve(record, measure), best_curve(record, f"val_{measure}")
+        for points, label, style, colour in (
+            (training, "training", "--", TRAINING_COLOUR),
+            (validation, "validation", "-", VALIDATION_COLOUR),
         ):
             if points:
-                axes.plot(*zip(*points, strict=True), style, label=label, linewidth=2)
+                axes.plot(*zip(*points, strict=True), style, color=colour, label=label, linewidth=2)
+                axes.legend(fontsize=13, frameon=False)
         axes.set_xlabel("Epoch", fontsize=13)
-        axes.set_ylabel(MEASURES[measure], fontsize=13)
-        axes.set_ylim(telling_range(drawn, measure))
+        axes.set_title(MEASURES[measure], fontsize=14)
+        axes.set_ylim(axis_range([training, validation], measure))
+        if measure == "accuracy":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.3)
-        if record.points:
-            axes.legend(fontsize=13, frameon=False)
+    return figure
+
+
+def plot_sweep(results: Sequence[Spread], figure: "Figure") -> "Figure":
+    from matplotlib.ticker import PercentFormatter
+
+    axes = figure.subplots()
+    for row, spread in enumerate(results):
+        rows = [row] * len(spread.accuracies)
+        axes.plot(spread.accuracies, rows, "o-", color=VALIDATION_COLOUR, markersize=11, alpha=0.8)
+    labels = [f"{each.label}{' (diverged)' * bool(each.diverged)}" for each in results]
+    axes.set_yticks(range(len(results)), labels, fontsize=13, parse_math=False)
+    axes.set_ylim(len(results) - 0.5, -0.5)
+    axes.set_xlabel("Validation accuracy, one dot a seed", fontsize=13)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    return figure
+
+
+def curves_png(record: Record, title: str) -> bytes:
+    with ONE_DRAWING_AT_A_TIME:
+        return as_png(plot_curves(record, new_figure(title)))
+
+
+def sweep_png(results: Sequence[Spread], title: str) -> bytes:
+    with ONE_DRAWING_AT_A_TIME:
+        return as_png(plot_sweep(results, new_figure(title)))
+
+
+def as_png(figure: "Figure") -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format="png")
+    # A name may have letters that the font lacks, which is no reason for noise in the terminal.
+    with warnings.catch_warnings(action="ignore"):
+        figure.savefig(content, format="png")
     return content.getvalue()

@@ -1,91 +1,134 @@
-"""What happens at each batch: which images, what learning rate, and what is measured."""
+"""Settings applied to a data set: the network, the steps, and what is measured at each."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from mnist_core.data.built_in import mnist
-from mnist_core.data.dataset import Examples
-from mnist_core.images.pixels import IMAGE_SIDE, Floats, Pixels
-from mnist_core.runs.record import Stage
+from mnist_core.data.dataset import Dataset
+from mnist_core.data.summary import DataSummary, summary_of
+from mnist_core.errors import DigitLabError
+from mnist_core.images.pixels import Floats
+from mnist_core.network.layers import Layers, count_parameters
 from mnist_core.settings.settings import Settings
 
 WARM_UP_SHARE = 0.15
-CHECKS_PER_EPOCH = 4
+FEWEST_CHECKS, MOST_CHECKS_PER_EPOCH = 8, 4
 FEWEST_POINTS = 20
-WARPED_TOGETHER = 4  # OpenCV warps four channels in the time of one.
 
 
-def rate_factors(stage: Stage, first: int, last: int) -> Floats:
-    """What the learning rate is multiplied by. The curve is Keras's `CosineDecay` with warm-up."""
-    if stage.settings.schedule == "constant":
-        return np.ones(last - first, np.float32)
-    step = np.arange(first, last) - stage.start
-    warm_up, decay = schedule_lengths(stage)
-    falling = (1 + np.cos(np.pi * (step - warm_up) / decay)) / 2
-    return np.where(step < warm_up, step / max(warm_up, 1), falling).astype(np.float32)
+@dataclass(frozen=True)
+class Plan:
+    """One press of Train or Train more. Batches are counted from the first Train."""
+
+    settings: Settings
+    data: DataSummary
+    train_size: int
+    """How many different images the network learns from."""
+    start: int = 0
+
+    @cached_property
+    def layers(self) -> Layers:
+        return self.settings.layers(len(self.data.classes))
+
+    @property
+    def parameters(self) -> int:
+        return count_parameters(self.layers)
+
+    @property
+    def validation_size(self) -> int:
+        return validation_size(self.settings, self.data.train_count)
+
+    @property
+    def epoch_size(self) -> int:
+        return self.train_size * self.settings.copies
+
+    @property
+    def batches_per_epoch(self) -> int:
+        return ceil(self.epoch_size / self.settings.batch_size)
+
+    @property
+    def end(self) -> int:
+        """An epoch that Stop broke off counts as the first of the next plan."""
+        whole_epochs = self.start // self.batches_per_epoch
+        return (whole_epochs + self.settings.epochs) * self.batches_per_epoch
+
+    @cached_property
+    def early_snapshots(self) -> set[int]:
+        """Batches 1, 2, 4, 8… of the first epoch, where most of the learning happens."""
+        return {2**power for power in range((self.batches_per_epoch - 1).bit_length())}
+
+    @cached_property
+    def validation_batches(self) -> set[int]:
+        """Every snapshot and, in a short run, more. Checking must not outlast training."""
+        if not self.validation_size:
+            return set()
+        affordable = self.epoch_size // self.validation_size
+        wanted = min(ceil(FEWEST_CHECKS / self.settings.epochs), MOST_CHECKS_PER_EPOCH)
+        return self._evenly_spaced(max(min(wanted, affordable), 1)) | self.early_snapshots
+
+    @cached_property
+    def point_batches(self) -> set[int]:
+        """The batches after which the curves gain a point."""
+        per_quarter = ceil(FEWEST_POINTS / (4 * self.settings.epochs))
+        return self._evenly_spaced(4 * per_quarter) | self.validation_batches | self.early_snapshots
+
+    @property
+    def schedule_lengths(self) -> tuple[int, int]:
+        """The steps of warm-up, and of decay."""
+        warm_up = int((self.end - self.start) * WARM_UP_SHARE)
+        return warm_up, self.end - self.start - warm_up
+
+    def learning_rates(self, first: int, last: int) -> Floats:
+        """The rate for each of these batches. `cosine` is Keras's `CosineDecay` with warm-up."""
+        step = np.arange(first, last) - self.start
+        match self.settings.schedule:
+            case "constant":
+                factors = np.ones(len(step))
+            case "cosine":
+                warm_up, decay = self.schedule_lengths
+                falling = (1 + np.cos(np.pi * (step - warm_up) / decay)) / 2
+                factors = np.where(step < warm_up, step / max(warm_up, 1), falling)
+            case unknown:
+                raise NotImplementedError(f"There is no formula for the schedule {unknown}.")
+        return (self.settings.learning_rate * factors).astype(np.float32)
+
+    def _evenly_spaced(self, per_epoch: int) -> set[int]:
+        batches = self.batches_per_epoch
+        marks = range(1, self.end // batches * per_epoch + 1)
+        return {ceil(mark * batches / per_epoch) for mark in marks}
 
 
-def schedule_lengths(stage: Stage) -> tuple[int, int]:
-    warm_up = int((stage.end - stage.start) * WARM_UP_SHARE)
-    return warm_up, stage.end - stage.start - warm_up
+def plan_for(settings: Settings, data: Dataset) -> Plan:
+    if settings.early_stopping and not settings.validation_split:
+        raise DigitLabError(
+            "Early stopping needs validation images. Set a validation split above 0."
+        )
+    train_size = len(training_indices(settings, data))
+    if not train_size:
+        raise DigitLabError("Those settings leave no images to train on.")
+    return Plan(settings.changed(data=data.name), summary_of(data), train_size)
 
 
-def early_snapshots(settings: Settings) -> set[int]:
-    """Batches 1, 2, 4, 8… of the first epoch, where most of the learning happens."""
-    return {2**power for power in range((settings.batches_per_epoch - 1).bit_length())}
+def validation_size(settings: Settings, available: int) -> int:
+    split = settings.validation_split
+    return max(round(available * split), 1) if split else 0
 
 
-def validation_batches(stage: Stage) -> set[int]:
-    """Several checks an epoch, unless checking would take longer than training."""
-    settings = stage.settings
-    affordable = settings.train_size // max(settings.validation_size, 1)
-    return evenly_spaced(stage, min(max(affordable, 1), CHECKS_PER_EPOCH))
-
-
-def point_batches(stage: Stage) -> set[int]:
-    per_check = -(-FEWEST_POINTS // (CHECKS_PER_EPOCH * stage.settings.epochs))
-    regular = evenly_spaced(stage, CHECKS_PER_EPOCH * per_check)
-    return regular | validation_batches(stage) | early_snapshots(stage.settings)
-
-
-def evenly_spaced(stage: Stage, per_epoch: int) -> set[int]:
-    batches = stage.settings.batches_per_epoch
-    return {mark * batches // per_epoch for mark in range(stage.end // batches * per_epoch + 1)}
-
-
-def epoch_examples(settings: Settings, epoch: int) -> Examples:
-    """Every training image once, in an order that only the seed and the epoch decide."""
-    random = np.random.default_rng([settings.seed, epoch])
-    examples = mnist().train[random.permutation(settings.train_size)]
-    if settings.augmented:
-        augment(examples.images, random, settings.shift, settings.rotation, settings.scale)
-    return examples
-
-
-def epochs_ahead(settings: Settings, epochs: range) -> Iterator[Examples]:
-    """Prepare each epoch's images while the one before is training."""
-    with ThreadPoolExecutor(1) as helper:
-        upcoming = helper.submit(epoch_examples, settings, epochs[0])
-        for epoch in epochs[1:]:
-            ready, upcoming = upcoming, helper.submit(epoch_examples, settings, epoch)
-            yield ready.result()
-        yield upcoming.result()
-
-
-def augment(
-    images: Pixels, random: np.random.Generator, shift: float, rotation: float, scale: float
-) -> None:
-    """Move, turn and zoom the images in place, each by a random amount up to these."""
-    starts = range(0, len(images), WARPED_TOGETHER)
-    right, down, turn, zoom = random.uniform(-1, 1, (4, len(starts)))
-    turn, zoom = np.radians(rotation * turn), 1 + scale * zoom
-    cos, sin, middle = zoom * np.cos(turn), zoom * np.sin(turn), (IMAGE_SIDE - 1) / 2
-    across = [cos, sin, middle * (1 - cos - sin) + shift * right]
-    along = [-sin, cos, middle * (1 - cos + sin) + shift * down]
-    matrices = np.ascontiguousarray(np.transpose([across, along], (2, 0, 1)))
-    for start, matrix in zip(starts, matrices, strict=True):
-        group = list(images[start : start + WARPED_TOGETHER])
-        cv2.split(cv2.warpAffine(cv2.merge(group), matrix, (IMAGE_SIDE, IMAGE_SIDE)), group)
+def training_indices(settings: Settings, data: Dataset) -> NDArray[np.intp]:
+    """Which images are learned from: the first ones, less what a rare class loses."""
+    count = len(data.train) - validation_size(settings, len(data.train))
+    indices = np.arange(min(settings.train_images, count))
+    if settings.rare in data.classes:
+        of_rare_class = np.flatnonzero(
+            data.train.labels[indices] == data.classes.index(settings.rare)
+        )
+        return np.delete(indices, of_rare_class[settings.rare_images :])
+    if settings.rare.lower() not in ("", "none"):
+        raise DigitLabError(
+            f"The rare class must be one of the data's, such as {data.classes[-1]}, but got "
+            f"{settings.rare[:40]}."
+        )
+    return indices

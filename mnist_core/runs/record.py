@@ -1,4 +1,4 @@
-"""What is known about one training: its settings, curves and result."""
+"""What is known about one training: its plans, curves and result."""
 
 import base64
 from dataclasses import dataclass, replace
@@ -9,13 +9,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mnist_core.data.summary import DataSummary
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pixels import Floats
-from mnist_core.settings.settings import RULES, Settings
+from mnist_core.network.network import Network
+from mnist_core.runs.plan import Plan
+from mnist_core.settings.settings import Settings
 
 Status = Literal["waiting", "training", "finished", "stopped", "diverged", "failed"]
 
-CHANGEABLE = ("epochs", "dropout", "learning_rate", "schedule")
+CHANGEABLE = ("epochs", "dropout", "learning_rate", "schedule", "weight_decay", "early_stopping")
 """The settings that may differ when a run is trained more."""
 
 
@@ -29,20 +32,6 @@ class Point(NamedTuple):
     val_accuracy: float | None = None
 
 
-@dataclass(frozen=True)
-class Stage:
-    """One press of Train or Train more. Batches are counted from the start of the run."""
-
-    settings: Settings
-    start: int = 0
-
-    @property
-    def end(self) -> int:
-        """An epoch that Stop broke off counts as the first of the next stage."""
-        per_epoch = self.settings.batches_per_epoch
-        return (self.start // per_epoch + self.settings.epochs) * per_epoch
-
-
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
     """All that it takes to go on exactly where training left off."""
@@ -51,9 +40,10 @@ class Checkpoint:
     optimizer: tuple[NDArray[np.generic], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Record:
-    stages: tuple[Stage, ...]
+    plans: tuple[Plan, ...]
+    """Those of the runs that this one carries on from, and then its own."""
     status: Status = "waiting"
     message: str = ""
     batches: int = 0
@@ -62,10 +52,24 @@ class Record:
     points: tuple[Point, ...] = ()
     snapshots: tuple[int, ...] = ()
     """The batches after which the weights were kept."""
+    best: int | None = None
+    """The snapshot that early stopping went back to."""
     test_loss: float | None = None
     test_accuracy: float | None = None
     validation_bits: str = ""
     """Whether each validation image was read correctly, as bits in base64."""
+
+    @property
+    def plan(self) -> Plan:
+        return self.plans[-1]
+
+    @property
+    def settings(self) -> Settings:
+        return self.plan.settings
+
+    @property
+    def data(self) -> DataSummary:
+        return self.plan.data
 
     @property
     def active(self) -> bool:
@@ -75,89 +79,101 @@ class Record:
     def can_continue(self) -> bool:
         return bool(self.snapshots) and not self.active and self.status != "diverged"
 
-    @cached_property
-    def settings(self) -> Settings:
-        """The latest stage's settings, with the epochs of all stages as far as they fit."""
-        epochs = min(self.planned_epochs, RULES["epochs"].high)
-        return self.stages[-1].settings.changed(epochs=epochs)
+    @property
+    def kept(self) -> int:
+        """The snapshot that is this run's model."""
+        return self.snapshots[-1] if self.best is None else self.best
 
     @property
-    def planned_epochs(self) -> int:
-        return self.stages[-1].end // self.stages[0].settings.batches_per_epoch
+    def epochs(self) -> float:
+        """How many it will have trained or, once it has ended, how many it did."""
+        return self.epoch_at(self.plan.end if self.active else self.batches)
 
     @property
-    def seconds_left(self) -> float:
-        return self.seconds_per_batch * (self.stages[-1].end - self.batches)
+    def progress(self) -> float:
+        return (self.batches - self.plan.start) / (self.plan.end - self.plan.start)
 
     def epoch_at(self, batch: int) -> float:
-        return batch / self.stages[0].settings.batches_per_epoch
+        return batch / self.plan.batches_per_epoch
 
     def images_at(self, batch: int) -> int:
         """How many images the network has seen by then. An epoch's last batch may be short."""
-        epochs, batches = divmod(batch, self.settings.batches_per_epoch)
-        return epochs * self.settings.train_size + batches * self.settings.batch_size
+        epochs, batches = divmod(batch, self.plan.batches_per_epoch)
+        return epochs * self.plan.epoch_size + batches * self.settings.batch_size
 
     @cached_property
-    def history(self) -> dict[str, list[float]]:
-        """One value an epoch, under Keras's names. A last epoch that was broken off counts."""
-        names = Point._fields[1:] if self.settings.validation_size else Point._fields[1:3]
-        history: dict[str, list[float]] = {name: [] for name in names}
+    def by_epoch(self) -> list[Point]:
+        """A point an epoch, with its means as Keras gives them. A broken-off epoch counts."""
         seen = pairwise([0, *(self.images_at(point.batch) for point in self.points)])
-        sized = [
-            (point, after - before)
-            for point, (before, after) in zip(self.points, seen, strict=True)
+        sized = zip(self.points, (after - before for before, after in seen), strict=True)
+        per_epoch, epochs = self.plan.batches_per_epoch, []
+        for _, group in groupby(sized, lambda pair: (pair[0].batch - 1) // per_epoch):
+            points, sizes = zip(*group, strict=True)
+            means = np.average([(p.loss, p.accuracy) for p in points], axis=0, weights=sizes)
+            loss, accuracy = means.round(6).tolist()
+            if points[-1].val_loss is not None or not self.plan.validation_size:
+                epochs.append(points[-1]._replace(loss=loss, accuracy=accuracy))
+        return epochs
+
+    @property
+    def history(self) -> dict[str, list[float]]:
+        names = Point._fields[1:] if self.plan.validation_size else Point._fields[1:3]
+        return {name: [getattr(point, name) for point in self.by_epoch] for name in names}
+
+    @property
+    def result(self) -> Point | None:
+        """The epoch that this run's model comes from."""
+        reached = [
+            point for point in self.by_epoch if self.best is None or point.batch <= self.best
         ]
-        per_epoch = self.settings.batches_per_epoch
-        for _, epoch in groupby(sized, lambda pair: (pair[0].batch - 1) // per_epoch):
-            points, sizes = zip(*epoch, strict=True)
-            if self.settings.validation_size and points[-1].val_loss is None:
-                continue
-            for name in names:
-                if name.startswith("val_"):
-                    history[name].append(getattr(points[-1], name))
-                else:
-                    total = sum(getattr(p, name) * n for p, n in zip(points, sizes, strict=True))
-                    history[name].append(round(total / sum(sizes), 6))
-        return history
+        return reached[-1] if reached else None
+
+    def validation_accuracy_at(self, batch: int) -> float | None:
+        return next((point.val_accuracy for point in self.points if point.batch == batch), None)
 
     @cached_property
     def validation_hits(self) -> NDArray[np.bool_]:
         bits = np.unpackbits(np.frombuffer(base64.b64decode(self.validation_bits), np.uint8))
-        return bits[: self.settings.validation_size].astype(bool)
+        return bits[: self.plan.validation_size].astype(bool)
 
-    def scored(self, test_loss: float, test_accuracy: float, hits: NDArray[np.bool_]) -> "Record":
-        bits = base64.b64encode(np.packbits(hits).tobytes()).decode()
-        return replace(self, test_loss=test_loss, test_accuracy=test_accuracy, validation_bits=bits)
+    def with_hits(self, hits: NDArray[np.bool_]) -> "Record":
+        return replace(self, validation_bits=base64.b64encode(np.packbits(hits).tobytes()).decode())
 
-    def unscored(self) -> "Record":
-        return replace(self, test_loss=None, test_accuracy=None, validation_bits="")
+    def network(self, weights: tuple[Floats, ...]) -> Network:
+        return Network(self.plan.layers, weights, self.data.classes, self.data.framed)
 
     def continued(self, settings: Settings) -> "Record":
-        """The record of training on for `settings.epochs` more epochs."""
+        """The record of a new run, which trains on for `settings.epochs` more epochs."""
         if not self.can_continue:
-            raise DigitLabError(
-                "Only a run that has ended with a working model can be trained more."
-            )
-        if fixed := [
-            name for name in self.settings.differences(settings) if name not in CHANGEABLE
-        ]:
-            raise DigitLabError(
-                f"This run has {self.settings.describe(fixed[0])}, which cannot change midway. "
-                "Only the epochs, dropout, learning rate and schedule can. Train a new run instead."
-            )
-        done = [stage for stage in self.stages if stage.start < self.batches]
-        stages = (*done, Stage(settings, self.batches))
-        return replace(self, stages=stages, status="waiting", message="")
+            raise DigitLabError("Only a run that has ended with a working model can train more.")
+        settings = settings.changed(data=self.settings.data)
+        for name in self.settings.differences(settings):
+            if name not in CHANGEABLE and self.settings.uses(name):
+                raise DigitLabError(
+                    f"This run has {self.settings.describe(name)}, which cannot change midway. "
+                    "Set that back to train it more, or press Train for a new network."
+                )
+        if settings.early_stopping and not self.plan.validation_size:
+            raise DigitLabError("Early stopping needs validation images, and this run has none.")
+        done = [plan for plan in self.plans if plan.start < self.batches]
+        return Record(
+            plans=(*done, replace(self.plan, settings=settings, start=self.batches)),
+            batches=self.batches,
+            seconds=self.seconds,
+            points=self.points,
+            snapshots=self.snapshots,
+        )
 
     def cut_short(self, message: str) -> "Record":
         """The record of a run that failed, wound back to its last kept weights."""
         batches = self.snapshots[-1] if self.snapshots else 0
         points = tuple(point for point in self.points if point.batch <= batches)
-        return replace(self, status="failed", message=message, batches=batches, points=points)
+        return Record(
+            self.plans, "failed", message, batches, self.seconds, 0, points, self.snapshots
+        )
 
-
-def new_record(settings: Settings) -> Record:
-    return Record((Stage(settings),))
+    def __repr__(self) -> str:
+        return f"Record({self.status}, {self.settings!r}, test_accuracy={self.test_accuracy})"
 
 
 @dataclass(frozen=True)

@@ -1,86 +1,22 @@
-"""Every setting, declared once. The sidebar, the flags, links and validation derive from here."""
+"""Every setting, declared once. The sidebar, the flags, links and checks derive from here."""
 
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from decimal import Decimal
-from numbers import Real
+from difflib import get_close_matches
 from typing import Any
 
-from mnist_core.data.built_in import DIGITS, TRAIN_SIZE
 from mnist_core.errors import DigitLabError
 from mnist_core.network import layers as layer
+from mnist_core.settings.rules import Rule
 
-MAX_HIDDEN_LAYERS = 6
 MAX_PARAMETERS = 5_000_000
-CONVOLUTIONS = ((24, 7, 3), (32, 3, 1))  # Filters, size and stride.
-SWITCH_WORDS = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+MAX_NUMBERS_IN_A_BATCH = 100_000_000  # What all layers put out for one batch: 400 MB.
 
 
-@dataclass(frozen=True)
-class Rule:
-    """What a setting is called, what it does, and which values it takes."""
-
-    default: Any
-    label: str
-    help: str
-    low: float = 0
-    high: float = 0
-    step: float | None = None
-    """Settings with a step get a slider."""
-    choices: Mapping[str, str] = field(default_factory=dict)
-    hint: str = ""
-
-    def read(self, given: object) -> Any:
-        """Turn a Python value, or text from a flag or a link, into a valid value."""
-        text = str(given).strip().lower()
-        if self.choices:
-            if text not in self.choices:
-                raise self._refusal(f"one of {', '.join(self.choices)}", given)
-            return text
-        if isinstance(self.default, bool):
-            if text not in SWITCH_WORDS:
-                raise self._refusal("on or off", given)
-            return SWITCH_WORDS[text]
-        if isinstance(self.default, tuple):
-            sizes = [size for size in re.split(r"[\s,;()\[\]]+", text) if size not in ("", "none")]
-            if len(sizes) > MAX_HIDDEN_LAYERS:
-                raise self._refusal(f"at most {MAX_HIDDEN_LAYERS} sizes", given)
-            return tuple(self._number(size, int) for size in sizes)
-        return self._number(given, type(self.default))
-
-    def write(self, value: Any) -> str:
-        """The text that `read` turns back into this value."""
-        if isinstance(value, bool):
-            return "on" if value else "off"
-        if isinstance(value, tuple):
-            return ",".join(map(str, value)) or "none"
-        return format(Decimal(str(value)).normalize(), "f") if isinstance(value, Real) else value
-
-    def show(self, value: Any) -> str:
-        """The value as people write it."""
-        return self.choices.get(value) or self.write(value).replace(",", ", ")
-
-    def _number(self, given: object, kind: type) -> Any:
-        try:
-            number = float(str(given))
-        except ValueError:
-            number = float("nan")
-        if not self.low <= number <= self.high or (kind is int and not number.is_integer()):
-            whole = "a whole number " if kind is int else ""
-            raise self._refusal(f"{whole}between {self.write(self.low)} and {self.high:,}", given)
-        return kind(number)
-
-    def _refusal(self, expected: str, given: object) -> DigitLabError:
-        got = str(given).strip()[:40] or "nothing"
-        return DigitLabError(f"{self.label} must be {expected}, but got {got}. {self.hint}".strip())
+def setting(default: Any, **rule: Any) -> Any:
+    return field(default=default, metadata={"rule": Rule(default=default, **rule)})
 
 
-def setting(default: Any, label: str, help: str, *limits: float, **options: Any) -> Any:
-    return field(default=default, metadata={"rule": Rule(default, label, help, *limits, **options)})  # type: ignore[arg-type]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Settings:
     """All that decides a run. Values are checked, and may be given as text.
 
@@ -89,121 +25,229 @@ class Settings:
     """
 
     epochs: int = setting(
-        10, "Epochs", "How many times the network sees every training image.", 1, 100, 1
+        10,
+        label="Epochs",
+        help="How many times the network sees every training image.",
+        low=1,
+        high=100,
+        step=1,
     )
     dropout: float = setting(
-        0.2, "Dropout",
-        "The share of the first hidden layer that is switched off at random in each step.",
-        0, 0.9, 0.05, hint="For 20%, use 0.2.",
-    )  # fmt: skip
+        0.2,
+        label="Dropout",
+        help="The share of the first hidden layer that is switched off at random in each step.",
+        high=0.9,
+        step=0.05,
+        hint="For 20%, use 0.2.",
+    )
     network: str = setting(
-        "dense", "Network",
-        "A convnet looks for small shapes with two convolutions before its hidden layers.",
+        "dense",
+        label="Network",
+        help="A convnet looks for small shapes with convolutions before its hidden layers.",
         choices={"dense": "dense", "convnet": "convnet"},
-    )  # fmt: skip
+    )
     hidden: tuple[int, ...] = setting(
-        (128, 64), "Hidden layers",
-        "The number of units in each layer between the image and the answer, or none.",
-        1, 2048, hint="For two layers, write 128, 64.",
-    )  # fmt: skip
+        (128, 64),
+        label="Hidden layers",
+        help="The number of units in each layer between the image and the answer, or none.",
+        low=1,
+        high=2048,
+        lengths=range(7),
+        hint="For two layers, write 128, 64.",
+    )
     activation: str = setting(
-        "relu", "Activation", "The bend that lets each unit do more than add things up.",
+        "relu",
+        label="Activation",
+        help="The bend that lets each unit do more than add things up.",
         choices={"relu": "ReLU", "tanh": "tanh", "sigmoid": "sigmoid"},
-    )  # fmt: skip
+    )
     optimizer: str = setting(
-        "adam", "Optimiser", "The rule that turns each batch's mistakes into changes of weights.",
+        "adam",
+        label="Optimiser",
+        help="The rule that turns each batch's gradients into changes of weights.",
         choices={"adam": "Adam", "sgd": "SGD", "rmsprop": "RMSprop"},
-    )  # fmt: skip
+    )
     learning_rate: float = setting(
-        0.001, "Learning rate", "How big a step the weights take after each batch.", 1e-6, 10
+        0.001,
+        label="Learning rate",
+        help="How big a step the weights take after each batch.",
+        low=1e-6,
+        high=10,
     )
     schedule: str = setting(
-        "constant", "Schedule",
-        "Keep the learning rate steady, or raise it and then lower it over the chosen epochs.",
+        "constant",
+        label="Schedule",
+        help="Keep the learning rate steady, or raise it and then lower it over the chosen epochs.",
         choices={"constant": "constant", "cosine": "warm-up and decay"},
-    )  # fmt: skip
+    )
     batch_size: int = setting(
-        64, "Batch size", "How many images the network sees before each step.", 1, 4096
+        64,
+        label="Batch size",
+        help="How many images the network sees before each step.",
+        low=1,
+        high=4096,
     )
     validation_split: float = setting(
-        0.1, "Validation split",
-        "The share of the images that is held back to check the network, not to teach it.",
-        0, 0.5, 0.05, hint="For 10%, use 0.1.",
-    )  # fmt: skip
+        0.1,
+        label="Validation split",
+        help="The share of the images that is held back to check the network, not to teach it.",
+        high=0.5,
+        step=0.05,
+        hint="For 10%, use 0.1.",
+    )
     train_images: int = setting(
-        TRAIN_SIZE, "Training images",
-        "The most images to learn from, of those that are not held back.", 10, TRAIN_SIZE,
-    )  # fmt: skip
+        60_000,
+        label="Training images",
+        help="The most images to learn from, of those that are not held back.",
+        low=10,
+        high=60_000,
+    )
     shift: int = setting(
-        0, "Random shift", "Augmentation: move training images by up to this many pixels.", 0, 6, 1
+        0,
+        label="Random shift",
+        help="Augmentation: move training images by up to this many pixels.",
+        high=6,
+        step=1,
     )
     rotation: int = setting(
-        0, "Random rotation", "Augmentation: turn training images by up to this many degrees.",
-        0, 45, 1,
-    )  # fmt: skip
+        0,
+        label="Random rotation",
+        help="Augmentation: turn training images by up to this many degrees.",
+        high=45,
+        step=1,
+    )
     scale: float = setting(
-        0.0, "Random scale", "Augmentation: grow or shrink training images by up to this share.",
-        0, 0.3, 0.05, hint="For 10%, use 0.1.",
-    )  # fmt: skip
+        0.0,
+        label="Random scale",
+        help="Augmentation: grow or shrink training images by up to this share.",
+        high=0.3,
+        step=0.05,
+        hint="For 10%, use 0.1.",
+    )
     label_smoothing: float = setting(
-        0.0, "Label smoothing",
-        "The share of each right answer that is spread over all digits, to curb overconfidence.",
-        0, 0.3, 0.05,
-    )  # fmt: skip
+        0.0,
+        label="Label smoothing",
+        help="The share of each right answer that is spread over all classes, to curb certainty.",
+        high=0.3,
+        step=0.05,
+    )
     divide_by_255: bool = setting(
-        True, "Divide by 255", "Bring pixels from 0–255 down to 0–1 before the first layer."
+        True,
+        label="Divide by 255",
+        help="Bring pixels from 0–255 down to 0–1 before the first layer.",
     )
     seed: int = setting(
-        0, "Seed", "Fixes every random choice, so the same settings give the same run.",
-        0, 2**32 - 1,
-    )  # fmt: skip
+        0,
+        label="Seed",
+        help="Fixes every random choice, so the same settings give the same run.",
+        high=2**32 - 1,
+    )
+    data: str = setting("mnist", label="Data", help="The images that the network learns from.")
+    filters: tuple[int, ...] = setting(
+        (24, 32),
+        label="Filters",
+        help="How many shapes each of a convnet's convolutions looks for.",
+        low=1,
+        high=128,
+        lengths=range(1, 4),
+        hint="For two convolutions, write 16, 32.",
+    )
+    kernel_size: tuple[int, ...] = setting(
+        (7, 3),
+        label="Kernel size",
+        help="The side of each convolution's window, in pixels. One size serves for all.",
+        low=1,
+        high=9,
+        lengths=range(1, 4),
+    )
+    stride: int = setting(
+        3,
+        label="First stride",
+        help="How many pixels the first convolution's window moves at a time.",
+        low=1,
+        high=4,
+        step=1,
+    )
+    pooling: bool = setting(
+        False,
+        label="Max pooling",
+        help="After each convolution, keep only the largest of every 2×2 numbers.",
+    )
+    weight_decay: float = setting(
+        0.0,
+        label="Weight decay",
+        help="Shrink every weight in each step, by this times the learning rate.",
+        high=10,
+    )
+    early_stopping: int = setting(
+        0,
+        label="Early stopping",
+        help="Stop after this many epochs with no better validation loss, and keep the best epoch. "
+        "0 is off.",
+        high=20,
+        step=1,
+    )
+    copies: int = setting(
+        1,
+        label="Copies",
+        help="How many copies of each training image make an epoch, each distorted in its own way.",
+        low=1,
+        high=5000,
+    )
+    stretch: float = setting(
+        0.0,
+        label="Random stretch",
+        help="Augmentation: widen, narrow and slant training images by up to this share.",
+        high=0.5,
+        step=0.05,
+        hint="For 10%, use 0.1.",
+    )
+    wrong_labels: float = setting(
+        0.0,
+        label="Wrong labels",
+        help="The share of the training images that get a random label.",
+        high=1,
+        step=0.05,
+        hint="For 30%, use 0.3.",
+    )
+    rare: str = setting(
+        "", label="Rare class", help="A class that loses all but a few of its training images."
+    )
+    rare_images: int = setting(
+        5,
+        label="Rare images",
+        help="How many training images the rare class keeps.",
+        high=1000,
+    )
 
     def __post_init__(self) -> None:
         for name, rule in RULES.items():
             object.__setattr__(self, name, rule.read(getattr(self, name)))
-        if self.parameters > MAX_PARAMETERS:
-            raise DigitLabError(
-                f"Those hidden layers make {self.parameters:,} parameters, and the limit is "
-                f"{MAX_PARAMETERS:,}. Use smaller layers."
-            )
+        self._check_network()
 
-    @property
-    def layers(self) -> layer.Layers:
+    def layers(self, classes: int) -> layer.Layers:
         # Every network is handed pixels from 0 to 1, so "not dividing" multiplies them back.
-        front: list[layer.Layer] = [] if self.divide_by_255 else [layer.Rescaling(255)]
-        if self.network == "convnet":
-            front += [layer.AS_ONE_CHANNEL]
-            front += [layer.Conv2D(*shape, self.activation) for shape in CONVOLUTIONS]
+        rescaling = [] if self.divide_by_255 else [layer.Rescaling(255)]
         hidden = [layer.Dense(units, self.activation) for units in self.hidden]
         dropout = [layer.Dropout(self.dropout)] if self.dropout and hidden else []
-        output = layer.Dense(DIGITS, "softmax")
-        return (*front, layer.Flatten(), *hidden[:1], *dropout, *hidden[1:], output)
-
-    @property
-    def parameters(self) -> int:
-        return layer.count_parameters(self.layers)
-
-    @property
-    def validation_size(self) -> int:
-        return max(round(TRAIN_SIZE * self.validation_split), 1) if self.validation_split else 0
-
-    @property
-    def train_size(self) -> int:
-        return min(self.train_images, TRAIN_SIZE - self.validation_size)
-
-    @property
-    def batches_per_epoch(self) -> int:
-        return -(-self.train_size // self.batch_size)
+        dense = (*hidden[:1], *dropout, *hidden[1:], layer.Dense(classes, "softmax"))
+        return (*rescaling, *self._convolutions(), layer.Flatten(), *dense)
 
     @property
     def augmented(self) -> bool:
-        return bool(self.shift or self.rotation or self.scale)
+        return bool(self.shift or self.rotation or self.scale or self.stretch)
+
+    def uses(self, name: str) -> bool:
+        """Whether this setting makes any difference, given the others."""
+        if name in ("filters", "kernel_size", "stride", "pooling"):
+            return self.network == "convnet"
+        if name == "dropout":
+            return bool(self.hidden)
+        return bool(self.rare) if name == "rare_images" else True
 
     def changed(self, **changes: Any) -> "Settings":
-        if unknown := changes.keys() - RULES.keys():
-            raise DigitLabError(
-                f"There is no setting called {min(unknown)}. The settings are {', '.join(RULES)}."
-            )
+        for name in changes:
+            check_name(name)
         return replace(self, **changes)
 
     def differences(self, other: "Settings") -> list[str]:
@@ -212,45 +256,47 @@ class Settings:
     def describe(self, name: str) -> str:
         """One setting in words, such as "dropout 0.5"."""
         label = RULES[name].label
-        return f"{label[0].lower()}{label[1:]} {RULES[name].show(getattr(self, name))}"
+        return f"{label[0].lower()}{label[1:]} {RULES[name].show(getattr(self, name)) or 'none'}"
+
+    def __repr__(self) -> str:
+        changes = (f"{name}={getattr(self, name)!r}" for name in self.differences(Settings()))
+        return f"Settings({', '.join(changes)})"
+
+    def _convolutions(self) -> list[layer.Layer]:
+        if self.network == "dense":
+            return []
+        layers: list[layer.Layer] = [layer.AS_ONE_CHANNEL]
+        for index, filters in enumerate(self.filters):
+            size = self.kernel_size[min(index, len(self.kernel_size) - 1)]
+            layers.append(layer.Conv2D(filters, size, 1 if index else self.stride, self.activation))
+            if self.pooling:
+                layers.append(layer.MaxPooling2D())
+        return layers
+
+    def _check_network(self) -> None:
+        rows = layer.summarise(self.layers(classes=10))
+        if any(min(row.output_shape) < 1 for row in rows):
+            raise DigitLabError(
+                "Those convolutions shrink the image to nothing. Use a smaller kernel size or "
+                "stride, fewer convolutions, or no pooling."
+            )
+        if (parameters := sum(row.parameters for row in rows)) > MAX_PARAMETERS:
+            raise DigitLabError(
+                f"Those layers make {parameters:,} parameters, and the limit is "
+                f"{MAX_PARAMETERS:,}. Use smaller layers."
+            )
+        if self.batch_size * sum(row.outputs for row in rows) > MAX_NUMBERS_IN_A_BATCH:
+            raise DigitLabError(
+                f"A batch of {self.batch_size:,} would not fit in memory with those layers. Use a "
+                "smaller batch size, or fewer filters."
+            )
 
 
 RULES: dict[str, Rule] = {each.name: each.metadata["rule"] for each in fields(Settings)}
 
-DEFAULT_PRESET = "dropout"
-PRESETS = {
-    "classic": Settings(dropout=0, batch_size=32, validation_split=0.2),
-    "dropout": Settings(),
-    "small": Settings(hidden=(128,), dropout=0.3, batch_size=32, epochs=5, validation_split=0),
-    "deep": Settings(hidden=(256, 128, 64), dropout=0),
-    "convnet": Settings(
-        network="convnet",
-        hidden=(128,),
-        dropout=0,
-        epochs=2,
-        batch_size=128,
-        learning_rate=0.012,
-        schedule="cosine",
-        label_smoothing=0.1,
-        shift=1,
-        rotation=8,
-        scale=0.05,
-        validation_split=0.05,
-    ),
-}
-PRESET_RULE = Rule(
-    DEFAULT_PRESET,
-    "Preset",
-    "A ready-made set of settings, most of them from well-known tutorials.",
-    choices={name: name for name in PRESETS},
-)
 
-
-def from_preset(preset: str = DEFAULT_PRESET, **changes: Any) -> Settings:
-    return PRESETS[PRESET_RULE.read(preset)].changed(**changes)
-
-
-def nearest_preset(settings: Settings) -> str:
-    """The preset that takes the fewest changes to reach these settings."""
-    names = [DEFAULT_PRESET, *PRESETS]
-    return min(names, key=lambda name: len(settings.differences(PRESETS[name])))
+def check_name(name: str) -> None:
+    if name not in RULES:
+        close = get_close_matches(name.lower(), RULES, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"The settings are {', '.join(RULES)}."
+        raise DigitLabError(f"There is no setting called {name[:40]}. {advice}")

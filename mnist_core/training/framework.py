@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # Its set-up outlasts a small layer's sums.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or one process takes a whole GPU.
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-THREADS = min(os.cpu_count() or 1, 4)
+CORES = os.cpu_count() or 1
 
 
 @contextmanager
@@ -34,9 +35,9 @@ with without_native_logs():
     with suppress(RuntimeError):
         # Operations this small lose time when split, so threads take whole operations instead.
         tf.config.threading.set_intra_op_parallelism_threads(1)
-        tf.config.threading.set_inter_op_parallelism_threads(THREADS)
+        tf.config.threading.set_inter_op_parallelism_threads(CORES)
     HAS_GPU = bool(tf.config.list_logical_devices("GPU"))
 
 tf.get_logger().setLevel("ERROR")
 
-__all__ = ["HAS_GPU", "THREADS", "keras", "tf"]
+__all__ = ["CORES", "HAS_GPU", "keras", "tf"]

@@ -1,78 +1,147 @@
 """The training loop. To callbacks it looks like `model.fit` with `steps_per_execution`."""
 
 import time
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 
-from mnist_core.data.built_in import mnist
-from mnist_core.runs import plan
-from mnist_core.runs.record import Stage
+from mnist_core.data.dataset import Dataset
+from mnist_core.images.pixels import Floats
+from mnist_core.runs.plan import Plan
+from mnist_core.training.feed import Feed
 from mnist_core.training.framework import keras
-from mnist_core.training.steps import Stepper
+from mnist_core.training.steps import Score, Stepper, score
 
-SECONDS_PER_CALL = 0.1  # So that progress shows, and Stop is noticed, this often.
+SECONDS_PER_CALL = 0.15  # So that progress shows, and Stop is noticed, this often.
+
+Logs = dict[str, float]
 
 
-def fit(
-    stepper: Stepper,
-    stage: Stage,
-    batch: int,
-    callbacks: Sequence[keras.callbacks.Callback],
-    every_batch: bool = False,
-) -> None:
-    """Train from `batch` to the end of the stage, or until a callback sets `stop_training`."""
-    model, settings = stepper.model, stage.settings
-    per_epoch, size = settings.batches_per_epoch, settings.batch_size
-    epochs = range(batch // per_epoch, stage.end // per_epoch)
-    points, checks = np.array(sorted(plan.point_batches(stage))), plan.validation_batches(stage)
-    hooks = keras.callbacks.CallbackList(
-        list(callbacks),
-        add_history=True,
-        model=model,
-        verbose=0,
-        epochs=epochs.stop,
-        steps=per_epoch,
-    )
+class Loop:
+    def __init__(
+        self,
+        stepper: Stepper,
+        plan: Plan,
+        data: Dataset,
+        callbacks: Sequence[keras.callbacks.Callback],
+        every_batch: bool = False,
+    ) -> None:
+        self.stepper, self.model, self.plan = stepper, stepper.model, plan
+        self.feed, self.validation = Feed(plan, data), data.held_out(plan.validation_size)
+        self.rate = LearningRate(self.model.optimizer, plan)
+        self.callbacks = keras.callbacks.CallbackList(
+            list(callbacks),
+            add_history=True,
+            model=self.model,
+            verbose=0,
+            epochs=plan.end // plan.batches_per_epoch,
+            steps=plan.batches_per_epoch,
+        )
+        self.points, self.every_batch = sorted(plan.point_batches), every_batch
+        self.batches_per_call = 1
 
-    def validation_logs() -> dict[str, float]:
-        if not settings.validation_size:
-            return {}
-        hooks.on_test_begin()
-        score = stepper.score(mnist().held_out(settings.validation_size))
-        hooks.on_test_end({"loss": score.loss, "accuracy": score.accuracy})
-        return {"val_loss": score.loss, "val_accuracy": score.accuracy}
+    def fit(self, batch: int) -> None:
+        """Train from `batch` to the end of the plan, or until a callback sets `stop_training`."""
+        per_epoch, logs = self.plan.batches_per_epoch, {}
+        self.model.stop_training = False
+        self.callbacks.on_train_begin()
+        # This is how `BackupAndRestore` tells `fit` where to go on.
+        batch = max(batch, (getattr(self.model, "_initial_epoch", None) or 0) * per_epoch)
+        while batch < self.plan.end and not self.model.stop_training:
+            epoch = batch // per_epoch
+            self.rate.show(batch)
+            self.callbacks.on_epoch_begin(epoch)
+            batch, logs = self.train_epoch(batch, epoch * per_epoch)
+            if "val_loss" not in logs:
+                logs |= self.validate()
+            self.callbacks.on_epoch_end(epoch, logs)
+        self.callbacks.on_train_end(logs)
+        self.rate.end()
 
-    model.stop_training = False
-    hooks.on_train_begin()
-    stride = 1
-    for epoch, examples in zip(epochs, plan.epochs_ahead(settings, epochs), strict=True):
-        hooks.on_epoch_begin(epoch)
-        opening, closing = epoch * per_epoch, (epoch + 1) * per_epoch
-        loss, hits, seen = 0.0, 0, 0
+    def train_epoch(self, batch: int, opening: int) -> tuple[int, Logs]:
+        closing, means = opening + self.plan.batches_per_epoch, Means()
         while True:
-            until = min(batch + stride, int(points[points.searchsorted(batch, "right")]))
-            hooks.on_train_batch_begin(batch - opening)
-            rates = plan.rate_factors(stage, batch, until) * model.optimizer.learning_rate.numpy()
-            began = time.perf_counter()
-            score = stepper.train(
-                examples[(batch - opening) * size : (until - opening) * size], rates
-            )
-            if not every_batch:
-                stride = max(int(SECONDS_PER_CALL * len(rates) / (time.perf_counter() - began)), 1)
+            self.callbacks.on_train_batch_begin(batch - opening)
+            until = self.end_of_call(batch)
+            logs = means.including(self.train_batches(batch, until))
+            if until in self.plan.validation_batches and until < closing:
+                logs |= self.validate()
+            self.callbacks.on_train_batch_end(until - opening - 1, dict(logs))
             batch = until
-            loss, hits = loss + float(score.losses.sum()), hits + int(score.hits.sum())
-            seen += len(score.hits)
-            logs = {"accuracy": hits / seen, "loss": loss / seen}
-            checked = validation_logs() if batch in checks and batch < closing else {}
-            hooks.on_train_batch_end(batch - opening - 1, logs | checked)
-            if batch == closing or model.stop_training:
-                break
-        logs |= checked or validation_logs()
-        hooks.on_epoch_end(epoch, logs)
-        if model.stop_training:
-            break
-    hooks.on_train_end(logs)
+            if batch == closing or self.model.stop_training:
+                return batch, logs
+
+    def end_of_call(self, batch: int) -> int:
+        next_point = self.points[bisect_right(self.points, batch)]
+        return min(batch + self.batches_per_call, next_point, self.feed.block_end(batch))
+
+    def train_batches(self, first: int, last: int) -> Score:
+        examples, began = self.feed.batches(first, last), time.perf_counter()
+        targets = smoothed(self.stepper.classes, self.plan.settings.label_smoothing)[
+            examples.labels
+        ]
+        logits = self.stepper.train(examples.images, targets, self.rate.take(first, last))
+        if not self.every_batch:
+            batches_per_second = (last - first) / (time.perf_counter() - began)
+            self.batches_per_call = max(int(SECONDS_PER_CALL * batches_per_second), 1)
+        return score(logits, examples.labels)
+
+    def validate(self) -> Logs:
+        if not self.validation:
+            return {}
+        self.callbacks.on_test_begin()
+        checked = self.stepper.evaluate(self.validation)
+        self.callbacks.on_test_end({"accuracy": checked.accuracy, "loss": checked.loss})
+        return {"val_accuracy": checked.accuracy, "val_loss": checked.loss}
+
+
+class Means:
+    """Accuracy and loss since the epoch began."""
+
+    def __init__(self) -> None:
+        self.hits, self.loss, self.images = 0, 0.0, 0
+
+    def including(self, more: Score) -> Logs:
+        self.hits += int(more.hits.sum())
+        self.loss += float(more.losses.sum())
+        self.images += len(more.hits)
+        return {"accuracy": self.hits / self.images, "loss": self.loss / self.images}
+
+
+class LearningRate:
+    """Keeps the optimiser's rate on the plan's schedule, until a callback sets its own."""
+
+    def __init__(self, optimizer: keras.Optimizer, plan: Plan) -> None:
+        self.variable, self.plan = optimizer.learning_rate, plan
+        self.last_shown = self.variable.numpy()
+
+    def take(self, first: int, last: int) -> Floats:
+        """The rates for these batches. Callbacks then see the rate for the next."""
+        if self._is_scheduled():
+            self.show(last)
+            return self.plan.learning_rates(first, last)
+        return np.full(last - first, self.variable.numpy(), np.float32)
+
+    def show(self, batch: int) -> None:
+        if self._is_scheduled():
+            self.variable.assign(self.plan.learning_rates(batch, batch + 1)[0])
+            self.last_shown = self.variable.numpy()
+
+    def end(self) -> None:
+        """A schedule ends at zero, at which the saved model could never learn again."""
+        if self._is_scheduled():
+            self.variable.assign(self.plan.settings.learning_rate)
+
+    def _is_scheduled(self) -> bool:
+        return (
+            self.plan.settings.schedule != "constant" and self.variable.numpy() == self.last_shown
+        )
+
+
+def smoothed(classes: int, smoothing: float) -> Floats:
+    """A row for each label: one-hot, with the smoothing spread over all classes."""
+    return (np.eye(classes) * (1 - smoothing) + smoothing / classes).astype(np.float32)
 
 
 def watches_batches(callback: keras.callbacks.Callback) -> bool:

@@ -1,29 +1,26 @@
 """Many training steps in one TensorFlow call.
 
-For networks this small, `model.fit` spends most of its time between steps. Here the batches
-stay inside one graph loop, and fused kernels update the stock optimiser's own variables. The
-mathematics is unchanged, and tests/test_training.py holds the weights equal to `fit`'s.
+For networks this small, `model.fit` spends most of its time between steps. Here the batches stay
+inside one graph loop. The mathematics is unchanged: a test holds the weights equal to `fit`'s.
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mnist_core.data.built_in import DIGITS
 from mnist_core.data.dataset import Examples
-from mnist_core.images.pixels import IMAGE_SHAPE, Floats
-from mnist_core.network.layers import Layers, count_multiplications
-from mnist_core.training.framework import HAS_GPU, THREADS, keras, tf
+from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.training.framework import CORES, HAS_GPU, keras, tf
+from mnist_core.training.optimizers import fused_update, step_sizes
 
-MULTIPLICATIONS_PER_SHARE = 6_000_000  # With less to do, a thread costs more than it saves.
-SCORED_AT_ONCE = 1_000
-
-IMAGES = tf.TensorSpec((None, *IMAGE_SHAPE), tf.uint8)
-LABELS = tf.TensorSpec((None,), tf.uint8)
-RATES = tf.TensorSpec((None,), tf.float32)
+MULTIPLICATIONS_PER_SHARE = 1_700_000  # With less to do, a thread costs more than it saves.
+SMALLEST_SHARE, MOST_SHARES = 16, 4
+SCORED_AT_ONCE = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,129 +39,143 @@ class Score:
         return float(self.hits.mean())
 
 
+def score(logits: Floats, labels: NDArray[np.uint8]) -> Score:
+    with np.errstate(all="ignore"):  # A run that diverges gives infinities.
+        shifted = logits - logits.max(axis=1, keepdims=True)
+        losses = np.log(np.exp(shifted).sum(axis=1)) - shifted[np.arange(len(labels)), labels]
+    return Score(losses.astype(float), logits.argmax(axis=1) == labels)
+
+
 class Stepper:
-    """Trains and scores a compiled model made by `build_model`."""
+    """Trains and scores a compiled model that ends in a dense layer with softmax."""
 
     def __init__(
-        self, model: keras.Model, layers: Layers, batch_size: int, label_smoothing: float = 0
+        self, model: keras.Model, batch_size: int, multiplications: int, input_type: str = "uint8"
     ) -> None:
-        self.model, self.batch_size, self.label_smoothing = model, batch_size, label_smoothing
-        work = batch_size * count_multiplications(layers)
-        # A heavy batch is cut into shares for several threads. Their gradients add up to one step.
-        shares = min(work // MULTIPLICATIONS_PER_SHARE, THREADS, batch_size)
+        self.model, self.batch_size = model, batch_size
+        self.classes = model.output_shape[1]
+        # A batch is cut into shares for several threads. Their gradients add up to one step.
+        worthwhile = batch_size * multiplications // MULTIPLICATIONS_PER_SHARE
+        shares = min(worthwhile, batch_size // SMALLEST_SHARE, CORES, MOST_SHARES)
         self.shares = 1 if HAS_GPU else max(shares, 1)
-        self._update = fused_update(model.optimizer, [v.value for v in model.trainable_variables])
-        self._train = tf.function(self._train_graph, [IMAGES, LABELS, RATES], autograph=False)
-        self._score = tf.function(self._score_graph, [IMAGES, LABELS], autograph=False)
+        self.has_cores: Callable[[], bool] = lambda: True
+        """Whether there are cores to spare. The result is the same on any number of them."""
 
-    def train(self, examples: Examples, rates: Floats) -> Score:
-        """Take one step for each learning rate, on the examples' batches in order."""
-        rates = bias_corrected(self.model.optimizer, rates)
-        alone = self.shares == 1 and not HAS_GPU
-        executor = tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR")
-        with executor if alone else nullcontext():
-            losses, hits = self._train(examples.images, examples.labels, rates)
-        return Score(losses.numpy().astype(float), hits.numpy())
+        self._variables = [variable.value for variable in model.trainable_variables]
+        self._update = fused_update(model.optimizer, self._variables)
+        shape, per_step = model.input_shape[1:], tf.TensorSpec([None])
+        batches = tf.TensorSpec([None, batch_size, *shape], input_type)
+        targets = tf.TensorSpec([None, batch_size, self.classes])
+        weights = tf.TensorSpec([None, batch_size, 1])
+        signature = [batches, targets, weights, per_step, per_step]
+        self._train = tf.function(self._train_graph, signature, autograph=False)
+        inputs = tf.TensorSpec([None, *shape], input_type)
+        self._predict = tf.function(self._predict_graph, [inputs], autograph=False)
 
-    def score(self, examples: Examples) -> Score:
-        losses, hits = self._score(examples.images, examples.labels)
-        return Score(losses.numpy().astype(float), hits.numpy())
+    def train(self, inputs: Pixels | Floats, targets: Floats, rates: Floats) -> Floats:
+        """Take one step for each learning rate, on the batches in order. Returns the logits."""
+        count, size = len(inputs), self.batch_size
+        # Each image counts as its share of its batch. The padding of a short batch counts for 0.
+        weights = np.full((count, 1), 1 / size, np.float32)
+        weights[(len(rates) - 1) * size :] = 1 / (count - (len(rates) - 1) * size)
+        batches = [in_batches(each, size) for each in (inputs, targets, weights)]
+        with executor(threaded=self.shares > 1 and self.has_cores()):
+            logits = self._train(*batches, rates, step_sizes(self.model.optimizer, rates))
+        return logits.numpy()[:count]
 
-    def _logits(self, images: tf.Tensor, training: bool) -> tf.Tensor:
+    def evaluate(self, examples: Examples) -> Score:
+        with executor(threaded=self.has_cores()):
+            return score(self._predict(examples.images).numpy(), examples.labels)
+
+    def _logits(self, inputs: tf.Tensor, masks: dict[str, tf.Tensor]) -> tf.Tensor:
         *body, output = self.model.layers
-        x = tf.cast(images, tf.float32) / 255
+        x = tf.cast(inputs, tf.float32) * (1 / 255) if inputs.dtype == tf.uint8 else inputs
         for layer in body:
-            x = layer(x, training=training)
+            x = x * masks[layer.name] if layer.name in masks else layer(x, training=False)
         return tf.nn.bias_add(tf.matmul(x, output.kernel.value), output.bias.value)
 
+    def _dropout_masks(self, step: tf.Tensor) -> dict[str, tf.Tensor]:
+        """The masks that Keras would draw in this step, so a resumed run draws the same ones."""
+        return {
+            layer.name: tf.nn.experimental.stateless_dropout(
+                tf.ones((self.batch_size, *layer.output.shape[1:])),
+                layer.rate,
+                seed=tf.stack([layer.seed, step]),
+            )
+            for layer in self.model.layers
+            if isinstance(layer, keras.layers.Dropout)
+        }
+
+    def _gradients(
+        self, inputs: tf.Tensor, targets: tf.Tensor, weights: tf.Tensor, step: tf.Tensor
+    ) -> tuple[tf.Tensor, list[tf.Tensor]]:
+        """One batch's logits, and the gradient of its mean cross-entropy for each variable."""
+        masks, logits, gradients = self._dropout_masks(step), [], []
+        edges = [self.batch_size * share // self.shares for share in range(self.shares + 1)]
+        for first, last in pairwise(edges):
+            own_masks = {name: mask[first:last] for name, mask in masks.items()}
+            with tf.GradientTape() as tape:
+                logits.append(self._logits(inputs[first:last], own_masks))
+            error = (tf.nn.softmax(logits[-1]) - targets[first:last]) * weights[first:last]
+            gradients.append(tape.gradient(logits[-1], self._variables, error))
+        return tf.concat(logits, axis=0), [tf.add_n(each) for each in zip(*gradients, strict=True)]
+
     def _train_graph(
-        self, images: tf.Tensor, labels: tf.Tensor, rates: tf.Tensor
-    ) -> tuple[tf.Tensor, tf.Tensor]:
-        variables = [variable.value for variable in self.model.trainable_variables]
-        spread = self.label_smoothing / DIGITS
-        targets = tf.one_hot(labels, DIGITS, 1 - self.label_smoothing + spread, spread)
-        total = tf.shape(images)[0]
+        self,
+        inputs: tf.Tensor,
+        targets: tf.Tensor,
+        weights: tf.Tensor,
+        rates: tf.Tensor,
+        sizes: tf.Tensor,
+    ) -> tf.Tensor:
+        optimizer = self.model.optimizer
+        steps_before = tf.cast(optimizer.iterations.value, tf.int32)
 
-        def step(index: tf.Tensor, seen: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-            first = index * self.batch_size
-            count = tf.minimum(self.batch_size, total - first)
-            logits, gradients = [], []
-            for share in range(self.shares):
-                part = slice(*(first + count * edge // self.shares for edge in (share, share + 1)))
-                with tf.GradientTape() as tape:
-                    logits.append(self._logits(images[part], training=True))
-                # The slope of the mean cross-entropy, with respect to the logits.
-                slope = (tf.nn.softmax(logits[-1]) - targets[part]) / tf.cast(count, tf.float32)
-                gradients.append(tape.gradient(logits[-1], variables, slope))
-            self._update([tf.add_n(parts) for parts in zip(*gradients, strict=True)], rates[index])
-            return index + 1, seen.write(index, tf.concat(logits, axis=0))
+        def step(index: tf.Tensor) -> tf.Tensor:
+            logits, gradients = self._gradients(
+                inputs[index], targets[index], weights[index], steps_before + index
+            )
+            for variable, gradient in zip(self._variables, gradients, strict=True):
+                if optimizer.weight_decay:
+                    variable.assign_sub(variable * (optimizer.weight_decay * rates[index]))
+                self._update(variable, gradient, sizes[index])
+            return logits
 
-        logits = repeat(step, tf.size(rates), at_once=1)
-        self.model.optimizer.iterations.assign_add(
-            tf.size(rates, self.model.optimizer.iterations.dtype)
+        optimizer.iterations.assign_add(tf.size(rates, optimizer.iterations.dtype))
+        return self._repeat(step, tf.size(rates), at_once=1)
+
+    def _predict_graph(self, inputs: tf.Tensor) -> tf.Tensor:
+        def part(index: tf.Tensor) -> tf.Tensor:
+            return self._logits(inputs[index * SCORED_AT_ONCE : (index + 1) * SCORED_AT_ONCE], {})
+
+        parts = (tf.shape(inputs)[0] + SCORED_AT_ONCE - 1) // SCORED_AT_ONCE
+        return self._repeat(part, parts, at_once=CORES)
+
+    def _repeat(
+        self, body: Callable[[tf.Tensor], tf.Tensor], times: tf.Tensor, at_once: int
+    ) -> tf.Tensor:
+        """Loop inside the graph, and join the logits that each round gives."""
+        seen = tf.TensorArray(
+            tf.float32, times, infer_shape=False, element_shape=(None, self.classes)
         )
-        return losses_and_hits(logits, labels)
-
-    def _score_graph(self, images: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        def step(index: tf.Tensor, seen: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-            part = images[index * SCORED_AT_ONCE : (index + 1) * SCORED_AT_ONCE]
-            return index + 1, seen.write(index, self._logits(part, training=False))
-
-        parts = -(-tf.size(labels) // SCORED_AT_ONCE)
-        return losses_and_hits(repeat(step, parts, at_once=THREADS), labels)
+        _, seen = tf.while_loop(
+            lambda index, _: index < times,
+            lambda index, seen: (index + 1, seen.write(index, body(index))),
+            (0, seen),
+            parallel_iterations=at_once,
+        )
+        return seen.concat()
 
 
-def repeat(step: Callable[..., object], times: tf.Tensor, at_once: int) -> tf.Tensor:
-    """Loop inside the graph, and join the logits that each step writes."""
-    seen = tf.TensorArray(tf.float32, times, infer_shape=False, element_shape=(None, DIGITS))
-    _, seen = tf.while_loop(lambda i, _: i < times, step, (0, seen), parallel_iterations=at_once)
-    return seen.concat()
+def in_batches(values: NDArray[np.generic], size: int) -> NDArray[np.generic]:
+    """Batches of one size make a quicker graph, so a short last one is padded with zeros."""
+    count = ceil(len(values) / size)
+    if missing := count * size - len(values):
+        values = np.concatenate([values, np.zeros((missing, *values.shape[1:]), values.dtype)])
+    return values.reshape(count, size, *values.shape[1:])
 
 
-def losses_and_hits(logits: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    labels = tf.cast(labels, tf.int32)
-    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
-    return losses, tf.argmax(logits, axis=1, output_type=tf.int32) == labels
-
-
-def bias_corrected(optimizer: keras.Optimizer, rates: Floats) -> Floats:
-    """Adam's correction depends only on the step, so it goes into the rates ahead of the loop.
-
-    In NumPy, because TensorFlow rounds a power differently at the end of a vector, which would
-    make a run depend on how its steps were grouped into calls.
-    """
-    if not isinstance(optimizer, keras.optimizers.Adam):
-        return rates
-    step = int(optimizer.iterations.numpy()) + np.arange(1, len(rates) + 1)
-    correction = np.sqrt(1 - optimizer.beta_2**step) / (1 - optimizer.beta_1**step)
-    return (rates * correction).astype(np.float32)
-
-
-def fused_update(
-    optimizer: keras.Optimizer, variables: list[tf.Variable]
-) -> Callable[[list[tf.Tensor], tf.Tensor], None]:
-    """One kernel a variable, where Keras's optimisers run about ten operations."""
-    state = [variable.value for variable in optimizer.variables[2:]]  # After step count and rate.
-    if isinstance(optimizer, keras.optimizers.RMSprop):
-        unused_momenta = [tf.Variable(tf.zeros_like(variable)) for variable in variables]
-
-    def update(gradients: list[tf.Tensor], rate: tf.Tensor) -> None:
-        for index, (variable, gradient) in enumerate(zip(variables, gradients, strict=True)):
-            if isinstance(optimizer, keras.optimizers.Adam):
-                tf.raw_ops.ResourceApplyAdam(
-                    var=variable.handle, m=state[2 * index].handle, v=state[2 * index + 1].handle,
-                    beta1=optimizer.beta_1, beta2=optimizer.beta_2, epsilon=optimizer.epsilon,
-                    beta1_power=0.0, beta2_power=0.0, lr=rate, grad=gradient,
-                )  # fmt: skip
-            elif isinstance(optimizer, keras.optimizers.RMSprop):
-                tf.raw_ops.ResourceApplyRMSProp(
-                    var=variable.handle, ms=state[index].handle, mom=unused_momenta[index].handle,
-                    rho=optimizer.rho, momentum=0.0, epsilon=optimizer.epsilon,
-                    lr=rate, grad=gradient,
-                )  # fmt: skip
-            else:
-                tf.raw_ops.ResourceApplyGradientDescent(
-                    var=variable.handle, alpha=rate, delta=gradient
-                )
-
-    return update
+def executor(threaded: bool) -> AbstractContextManager[object]:
+    if threaded or HAS_GPU:
+        return nullcontext()
+    return tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR")

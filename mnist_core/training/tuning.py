@@ -5,45 +5,77 @@ from dataclasses import replace
 import numpy as np
 
 from mnist_core.data.built_in import mnist
-from mnist_core.data.dataset import Examples, joined
-from mnist_core.network.layers import Dropout
-from mnist_core.network.network import Network
-from mnist_core.runs.plan import augment
+from mnist_core.data.dataset import Examples
+from mnist_core.images.augment import augment
+from mnist_core.images.framing import to_mnist
+from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.images.strokes import draw_on
+from mnist_core.network.layers import Dense, Dropout, count_multiplications
+from mnist_core.network.network import Network, in_parts
+from mnist_core.settings.settings import Settings
 from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.steps import Stepper
 
-BATCH_SIZE = 64
-OWN_SHARE = 0.25  # The rest of each batch is MNIST, so that the network does not forget it.
+STEPS, BATCH_SIZE, PEAK_RATE = 600, 64, 0.001
+OWN_SHARE = 0.25
+MULTIPLICATIONS_TO_SPEND = 2e10  # About a second of reading images.
+MOST_IMAGES = 12_000
 NEVER_HELD_OUT = 30_000  # Validation takes at most the last half of the training images.
 
 
 def fine_tune(network: Network, drawings: Examples) -> Network:
-    # The starter model is large and already close, so it gets few and gentle steps.
-    steps, peak_rate = (50, 0.0002) if network.calibrated else (1000, 0.001)
+    """Train the last dense layers on the drawings, mixed with reminders of the old answers.
+
+    The reminders are labelled by the network itself, so they can teach it nothing new: what it
+    gains comes from the drawings, and what it doubted it goes on doubting.
+    """
     random = np.random.default_rng(0)
-    count = steps * BATCH_SIZE
-    own = drawings[random.integers(len(drawings), size=round(count * OWN_SHARE))]
+    count = min(int(MULTIPLICATIONS_TO_SPEND / count_multiplications(network.layers)), MOST_IMAGES)
+    own = drawings[np.resize(random.permutation(len(drawings)), round(count * OWN_SHARE) + 1)]
     augment(own.images, random, shift=1.5, rotation=15, scale=0.12)
-    reminders = mnist().train[random.integers(NEVER_HELD_OUT, size=count - len(own))]
-    examples = joined(own, reminders)[random.permutation(count)]
+    reminders = mnist().train.images[random.integers(NEVER_HELD_OUT, size=count - len(own))]
+    if network.calibrated:
+        reminders[::8] = [scribble(random) for _ in reminders[::8]]
 
-    layers = tuple(layer for layer in network.layers if not isinstance(layer, Dropout))
-    model = build_model(layers, weights=network.weights)
-    compile_model(model, "adam", peak_rate)
-    rates = np.interp(np.arange(steps), [0, steps / 10, steps], [0, peak_rate, 0])
-    Stepper(model, layers, BATCH_SIZE).train(examples, rates.astype(np.float32))
-    return replace(network, weights=tuple(model.get_weights()), calibrated=False)
+    first = first_of_last_dense_layers(network)
+    inputs, targets = inputs_and_answers(network, first, np.concatenate([own.images, reminders]))
+    targets[: len(own)] = np.eye(len(network.classes))[own.labels]
+
+    head = tuple(layer for layer in network.layers[first:] if isinstance(layer, Dense))
+    frozen, weights = network.weights[: -2 * len(head)], network.weights[-2 * len(head) :]
+    model = build_model(head, weights=weights, input_shape=inputs.shape[1:])
+    compile_model(model, Settings(optimizer="adam"))
+    stepper = Stepper(model, BATCH_SIZE, model.count_params(), input_type="float32")
+    rates = np.interp(np.arange(STEPS), [0, STEPS / 10, STEPS], [0, PEAK_RATE, 0])
+    for some_rates in np.array_split(rates.astype(np.float32), 10):
+        chosen = random.integers(len(inputs), size=len(some_rates) * BATCH_SIZE)
+        stepper.train(inputs[chosen], targets[chosen], some_rates)
+    return replace(network, weights=(*frozen, *model.get_weights()))
 
 
-def fine_tune_and_score(
-    network: Network, drawings: Examples
+def first_of_last_dense_layers(network: Network) -> int:
+    others = (i for i, layer in enumerate(network.layers) if not isinstance(layer, Dense | Dropout))
+    return max(others) + 1
+
+
+def inputs_and_answers(network: Network, layer: int, images: Pixels) -> tuple[Floats, Floats]:
+    """What this layer is handed for each image, and the network's probabilities."""
+    inputs, answers = [], []
+    for part in in_parts(images):
+        outputs = list(network.activations(part))
+        inputs.append(outputs[layer - 1])
+        answers.append(outputs[-1])
+    return np.concatenate(inputs), np.concatenate(answers)
+
+
+def scribble(random: np.random.Generator) -> Pixels:
+    corners = random.uniform(5, 95, (random.integers(6, 20), 2))
+    return to_mnist(draw_on(np.zeros((100, 100), np.uint8), [corners], int(random.integers(3, 10))))
+
+
+def fine_tune_and_check(
+    network: Network, drawings: Examples, checked_images: int
 ) -> tuple[Network, tuple[float, float]]:
-    """The tuned copy, and the accuracy on MNIST's test set before and after."""
-    tuned = fine_tune(network, drawings)
-    return tuned, (accuracy_on_mnist(network), accuracy_on_mnist(tuned))
-
-
-def accuracy_on_mnist(network: Network) -> float:
-    model = build_model(network.layers, weights=network.weights)
-    compile_model(model, "sgd", 0.0)
-    return Stepper(model, network.layers, BATCH_SIZE).score(mnist().test).accuracy
+    """The tuned copy, and the accuracy on some of MNIST's test images before and after."""
+    tuned, check = fine_tune(network, drawings), mnist().test[:checked_images]
+    return tuned, (network.accuracy(check), tuned.accuracy(check))

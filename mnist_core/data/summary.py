@@ -1,0 +1,28 @@
+"""What a run remembers of its data set."""
+
+from dataclasses import dataclass
+
+from mnist_core.data.dataset import Dataset
+
+FEWEST_TO_TRUST = 100
+"""With fewer validation or test images, one image moves a score by more than a point."""
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    id: str
+    name: str
+    classes: tuple[str, ...]
+    framed: bool
+    train_count: int
+    """With the images that validation holds back."""
+    test_count: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "classes", tuple(self.classes))  # JSON gives a list.
+
+
+def summary_of(data: Dataset) -> DataSummary:
+    return DataSummary(
+        data.id, data.name, data.classes, data.framed, len(data.train), len(data.test)
+    )
