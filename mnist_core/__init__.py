@@ -8,21 +8,30 @@
 TensorFlow is loaded only when something is trained, or a Keras model is opened.
 """
 
-from mnist_core.api import Result, load_model, predict, train
+from mnist_core.api import Result, Sweep, load_model, predict, sweep, train
+from mnist_core.data.dataset import Dataset
+from mnist_core.data.loading import load_data
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import Lab
 from mnist_core.reading.reader import Digit, Reading
-from mnist_core.settings.settings import PRESETS, Settings
+from mnist_core.settings.presets import PRESETS
+from mnist_core.settings.settings import Settings
+
+__version__ = "0.2.0"
 
 __all__ = [
     "PRESETS",
+    "Dataset",
     "Digit",
     "DigitLabError",
     "Lab",
     "Reading",
     "Result",
     "Settings",
+    "Sweep",
+    "load_data",
     "load_model",
     "predict",
+    "sweep",
     "train",
 ]

@@ -1,31 +1,53 @@
 """Train a network and read pictures, in a few lines."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mnist_core.data.dataset import DIGIT_NAMES, Dataset
+from mnist_core.data.loading import DataSource, load_data
 from mnist_core.errors import DigitLabError
-from mnist_core.files import writing
+from mnist_core.files import write_bytes
 from mnist_core.images.pictures import Source
+from mnist_core.images.symbols import to_image
 from mnist_core.network.network import Network, starter_network
-from mnist_core.reading.reader import Model, Reading, in_picture, read
-from mnist_core.runs.record import Record, new_record
-from mnist_core.settings.settings import DEFAULT_PRESET, from_preset
+from mnist_core.reading.reader import Found, Model, Reading, in_picture, read
+from mnist_core.runs import export
+from mnist_core.runs.plan import plan_for
+from mnist_core.runs.record import Record
+from mnist_core.runs.sweeps import Spread, spreads, sweep_trials, verdict
+from mnist_core.settings.presets import from_preset, suited_to
+from mnist_core.settings.settings import Settings
+from mnist_core.words import counted, percent
+from mnist_core.workers.control import Control, slots
 
 if TYPE_CHECKING:
     import keras
+    from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     model: "keras.Model"
     record: Record
+    history: dict[str, list[float]]
+    """As from `model.fit`: a value an epoch, with whatever callbacks added to the logs."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.record.settings
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.record.data.classes)
 
     @property
     def parameters(self) -> int:
-        return self.record.settings.parameters
+        return self.record.plan.parameters
 
     @property
     def test_accuracy(self) -> float | None:
@@ -36,54 +58,119 @@ class Result:
         return self.record.test_loss
 
     @property
-    def history(self) -> dict[str, list[float]]:
-        return self.record.history
-
-    @property
     def train_seconds(self) -> float:
         return self.record.seconds
 
     @property
     def network(self) -> Network:
-        return Network(self.record.settings.layers, tuple(self.model.get_weights()))
+        return self.record.network(tuple(self.model.get_weights()))
 
     def save(self, path: str | Path) -> None:
         """Write a `.keras` file, which stock Keras loads without this package."""
         from mnist_core.training.keras_model import model_bytes
 
-        with writing(keras_path(path)) as file:
-            file.write(model_bytes(self.model))
+        data = self.record.data
+        write_bytes(keras_path(path), model_bytes(self.model, data.classes, data.framed))
+
+    def plot(self) -> "Figure":
+        """The loss and accuracy curves. A notebook shows the figure, and `savefig` saves it."""
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=(9.6, 4), layout="constrained")
+        pyplot.close(figure)  # Or a notebook would show it twice.
+        return export.plot_curves(self.record, figure)
+
+    def __repr__(self) -> str:
+        return (
+            f"Result({self.record.data.name}, {self.parameters:,} parameters, "
+            f"{counted(len(self.record.by_epoch), 'epoch')}, "
+            f"test accuracy {percent(self.test_accuracy, 2)})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    setting: str
+    runs: list[Result]
+    """Every value with the first seed, then with the second… A run may have diverged."""
+    seconds: float
+
+    @property
+    def spreads(self) -> list[Spread]:
+        return spreads([(run.settings.describe(self.setting), run.record) for run in self.runs])
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.spreads)
+
+    def __repr__(self) -> str:
+        return f"Sweep({counted(len(self.runs), 'run')} in {self.seconds:.1f} s. {self.verdict})"
 
 
 def train(
-    preset: str = DEFAULT_PRESET,
+    preset: str | None = None,
     *,
+    data: DataSource = "mnist",
     callbacks: Sequence["keras.callbacks.Callback"] = (),
-    progress: Callable[[Record], None] = lambda record: None,
     **settings: Any,
 ) -> Result:
-    """Train a preset on MNIST, with any of its settings changed.
+    """Train a preset, with any of its settings changed.
 
     >>> result = train("classic", epochs=3, callbacks=[keras.callbacks.CSVLogger("log.csv")])
     >>> result.test_accuracy > 0.96
     True
     """
-    record = new_record(from_preset(preset, **settings))
-    from mnist_core.training.trainer import train_stage  # After the checks: it loads TensorFlow.
+    chosen, dataset = settings_and_data(preset, data, settings)
+    record = Record((plan_for(chosen, dataset),))
+    return unless_diverged(train_record(record, dataset, Control(), callbacks))
 
-    trained = train_stage(record, None, callbacks, lambda update: progress(update.record))
-    if trained.record.status == "diverged":
-        raise DigitLabError(trained.record.message)
-    return Result(trained.model, trained.record)
+
+def sweep(
+    setting: str,
+    values: Sequence[object],
+    preset: str | None = None,
+    *,
+    seeds: int = 1,
+    data: DataSource = "mnist",
+    on_result: Callable[[Result], object] = lambda result: None,
+    **settings: Any,
+) -> Sweep:
+    """Train once for each value of one setting and each seed, side by side on all cores.
+
+    >>> sweep("dropout", [0, 0.2, 0.5], seeds=3, epochs=2).verdict
+    'The best was dropout 0, …'
+    """
+    base, dataset = settings_and_data(preset, data, settings)
+    trials = sweep_trials(base, setting, values, seeds)
+    records = [Record((plan_for(each, dataset),)) for _, each in trials]
+    controls, results = [Control() for _ in records], []
+    import mnist_core.training.trainer  # noqa: F401  Loading TensorFlow is not training time.
+
+    began = time.perf_counter()
+    with ThreadPoolExecutor(slots()) as pool:
+        try:
+            for result in pool.map(train_record, records, [dataset] * len(records), controls):
+                results.append(result)
+                on_result(result)
+        finally:  # After Ctrl+C, the runs that are under way must end too.
+            pool.shutdown(wait=False, cancel_futures=True)
+            for control in controls:
+                control.obey("stop")
+    return Sweep(setting, results, time.perf_counter() - began)
 
 
 def predict(picture: Source, model: object = None) -> Reading:
     """Find and read the digits in a file, a file's bytes, a Pillow image or an array.
 
+    A model of other classes reads the whole picture as one of them.
+
     >>> predict("homework.jpg").text
     '2027'
     """
-    return read(in_picture(picture)[1], load_model(model))
+    reader = load_model(model)
+    if reader.classes == DIGIT_NAMES and reader.framed:
+        return read(in_picture(picture)[1], reader)
+    return read([Found(to_image(picture, reader.framed))], reader)
 
 
 def load_model(model: object = None) -> Model:
@@ -99,6 +186,43 @@ def load_model(model: object = None) -> Model:
     from mnist_core.training.keras_model import KerasReader, load_reader
 
     return load_reader(keras_path(model)) if isinstance(model, str | Path) else KerasReader(model)
+
+
+def settings_and_data(
+    preset: str | None, data: DataSource, changes: dict[str, Any]
+) -> tuple[Settings, Dataset]:
+    if preset is not None:
+        from_preset(preset)  # A mistyped name is refused before any data is read.
+    dataset = load_data(data)
+    return suited_to(dataset, preset).changed(**changes), dataset
+
+
+def train_record(
+    record: Record,
+    data: Dataset,
+    control: Control,
+    callbacks: Sequence["keras.callbacks.Callback"] = (),
+) -> Result:
+    from mnist_core.training.trainer import train_run  # After the checks: it loads TensorFlow.
+
+    with control:
+        trained = train_run(
+            record,
+            data,
+            callbacks=callbacks,
+            report=control.report,
+            should_stop=control.should_stop,
+            has_cores=control.has_cores,
+        )
+    logged = trained.model.history.history if callbacks else {}
+    added = {name: values for name, values in logged.items() if name not in trained.record.history}
+    return Result(trained.model, trained.record, trained.record.history | added)
+
+
+def unless_diverged(result: Result) -> Result:
+    if result.record.status == "diverged":
+        raise DigitLabError(result.record.message)
+    return result
 
 
 def keras_path(path: str | Path) -> Path:

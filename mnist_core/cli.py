@@ -1,22 +1,39 @@
 """The `digit-lab` command."""
 
 import argparse
+import io
 import json
 import os
 import sys
-from collections.abc import Sequence
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
 
-from mnist_core import api
+from mnist_core import __version__, api
+from mnist_core.data.from_pictures import PICTURE_SUFFIXES
+from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.classroom import MAX_VISITORS
+from mnist_core.lab.home import default_home
+from mnist_core.lab.inbox import delivering
 from mnist_core.reading.reader import Reading
-from mnist_core.runs.record import Record
-from mnist_core.settings.settings import DEFAULT_PRESET, PRESETS, RULES, Rule
+from mnist_core.runs.plan import plan_for
+from mnist_core.runs.record import Record, Update
+from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS
+from mnist_core.settings.rules import Rule
+from mnist_core.settings.settings import RULES
 from mnist_core.teaching.diagnosis import diagnose
+from mnist_core.words import counted, percent
+from mnist_core.workers.control import Control
+
+RESULT_KEYS = ("parameters", "test_accuracy", "test_loss", "history", "train_seconds", "classes")
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it cannot take "→".
+            stream.reconfigure(errors="backslashreplace")
     arguments = parser().parse_args((sys.argv[1:] if words is None else words) or ["serve"])
     try:
         status: int = arguments.command(arguments)
@@ -36,33 +53,38 @@ def parser() -> argparse.ArgumentParser:
         prog="digit-lab",
         description="Watch a neural network learn to read handwriting. With no command, it serves.",
     )
-    top.add_argument("--version", action="version", version=version("digit-lab"))
+    top.add_argument("--version", action="version", version=__version__)
     commands = top.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
     serving = commands.add_parser("serve", help="start the app")
     serving.add_argument("--port", type=int, help="default: 8501, or the next free one")
     serving.add_argument("--address", help="default: localhost, or every network for a class")
     serving.add_argument("--classroom", action="store_true", help="let a class join by a link")
+    serving.add_argument("--public-url", metavar="URL", help="its address behind a reverse proxy")
     serving.add_argument(
-        "--max-visitors", type=int, default=MAX_VISITORS, metavar="N",
+        "--max-visitors",
+        type=int,
+        default=MAX_VISITORS,
+        metavar="N",
         help="the most students connected at once (default: %(default)s)",
-    )  # fmt: skip
+    )
     serving.set_defaults(command=serve)
 
-    training = commands.add_parser("train", help="train a network on MNIST")
-    training.add_argument(
-        "--preset",
-        default=DEFAULT_PRESET,
-        help=f"one of {', '.join(PRESETS)} (default: %(default)s)",
-    )
-    for name, rule in RULES.items():
-        training.add_argument(f"--{name.replace('_', '-')}", metavar=metavar(rule), help=rule.help)
+    training = commands.add_parser("train", help="train a network")
+    add_training_flags(training)
     training.add_argument("--out", metavar="FILE.keras", help="save the model")
-    training.add_argument("--json", action="store_true", help="print the result as JSON")
+    training.add_argument("--keep", action="store_true", help="store the run for the page")
     training.set_defaults(command=train)
 
-    predicting = commands.add_parser("predict", help="read the digits in pictures")
-    predicting.add_argument("files", nargs="+", metavar="FILE")
+    sweeping = commands.add_parser("sweep", help="train once for each value of one setting")
+    sweeping.add_argument("setting", metavar="SETTING", help="such as dropout")
+    sweeping.add_argument("values", nargs="+", metavar="VALUE")
+    sweeping.add_argument("--seeds", type=int, default=1, metavar="N", help="runs for each value")
+    add_training_flags(sweeping)
+    sweeping.set_defaults(command=sweep)
+
+    predicting = commands.add_parser("predict", help="read pictures")
+    predicting.add_argument("files", nargs="+", metavar="FILE_OR_FOLDER")
     predicting.add_argument("--model", metavar="FILE.keras", help="default: the starter model")
     predicting.add_argument(
         "--json", action="store_true", help="print a line of JSON for each file"
@@ -71,59 +93,130 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def metavar(rule: Rule) -> str:
-    return "|".join(rule.choices) or {bool: "on|off", tuple: "N,N"}.get(type(rule.default), "N")
+def add_training_flags(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--preset",
+        help=f"one of {', '.join(PRESETS)} (default: {DEFAULT_PRESET}, or what suits a small set)",
+    )
+    for name, rule in RULES.items():
+        metavar = "NAME_OR_PATH" if name == "data" else metavar_for(rule)
+        command.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=rule.help)
+    command.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def metavar_for(rule: Rule) -> str:
+    by_type = {bool: "on|off", tuple: "N,N", str: "NAME"}
+    return "|".join(rule.choices) or by_type.get(type(rule.default), "N")
+
+
+def changed_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in RULES if (value := getattr(arguments, name)) is not None}
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from mnist_core.ui.server import launch  # Streamlit takes a while to import.
+    from mnist_core.ui.server.launch import launch  # Streamlit takes a while to import.
 
-    launch.serve(arguments.address, arguments.port, arguments.classroom, arguments.max_visitors)
+    launch(
+        arguments.address,
+        arguments.port,
+        arguments.classroom,
+        arguments.public_url,
+        arguments.max_visitors,
+    )
     return 0
 
 
 def train(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    changes = {name: value for name in RULES if (value := getattr(arguments, name)) is not None}
     if arguments.out:  # Find out before training, not after.
         folder = api.keras_path(arguments.out).absolute().parent
         if not os.access(folder, os.W_OK):
             raise DigitLabError(f"The folder {folder} does not exist, or is read-only.")
-    bar = None
+    changes = changed_settings(arguments)
+    settings, data = api.settings_and_data(arguments.preset, changes.pop("data", "mnist"), changes)
+    record = Record((plan_for(settings, data),))
+    keeping = delivering(default_home(), record, data) if arguments.keep else nullcontext()
+    with keeping as delivery, tqdm(total=record.plan.end, desc="Training", unit=" batches") as bar:
 
-    def show(record: Record) -> None:
-        nonlocal bar
-        if bar is None:
-            bar = tqdm(total=record.stages[-1].end, desc="Training", unit=" batches")
-        if record.points:
-            last = record.points[-1]
-            bar.set_postfix_str(
-                f"loss {last.loss:.3f}, accuracy {last.accuracy:.1%}", refresh=False
-            )
-        bar.update(record.batches - bar.n)
+        def show(update: Update) -> None:
+            if delivery:
+                delivery.take_in(update)
+            for last in update.record.points[-1:]:
+                figures = f"loss {last.loss:.3f}, accuracy {last.accuracy:.1%}"
+                bar.set_postfix_str(figures, refresh=False)
+            bar.update(update.record.batches - bar.n)
 
-    try:
-        result = api.train(arguments.preset, progress=show, **changes)
-    finally:
-        if bar is not None:
-            bar.close()
-    if arguments.json:
-        names = ("parameters", "test_accuracy", "test_loss", "history", "train_seconds")
-        print(json.dumps({name: getattr(result, name) for name in names}))
-    else:
-        print(f"Trained {result.parameters:,} parameters in {result.train_seconds:.1f} s.")
-        print(f"Test accuracy {result.test_accuracy:.2%}, test loss {result.test_loss:.4f}.")
-        print(diagnose(result.record).sentence)
+        result = api.unless_diverged(api.train_record(record, data, Control(show)))
+        if delivery:
+            delivery.finish(result.record)
     if arguments.out:
         result.save(arguments.out)
+    print(json.dumps(result_as_json(result)) if arguments.json else result_in_words(result))
     return 0
+
+
+def result_as_json(result: api.Result) -> dict[str, object]:
+    return {name: getattr(result, name) for name in RESULT_KEYS}
+
+
+def result_in_words(result: api.Result) -> str:
+    count = result.record.data.test_count
+    score = "There are too few images to keep any for a test."
+    if count:
+        doubt = f" That is on {counted(count, 'image')}, too few to trust." * (
+            count < FEWEST_TO_TRUST
+        )
+        score = (
+            f"Test accuracy {result.test_accuracy:.2%}, test loss {result.test_loss:.4f}.{doubt}"
+        )
+    trained = f"Trained {result.parameters:,} parameters in {result.train_seconds:.1f} s."
+    return f"{trained}\n{score}\n{diagnose(result.record).sentence}"
+
+
+def sweep(arguments: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
+    name, total = arguments.setting.replace("-", "_"), len(arguments.values) * arguments.seeds
+    with tqdm(total=total, desc="Training", unit=" runs", delay=1) as bar:
+        done = api.sweep(
+            name,
+            arguments.values,
+            arguments.preset,
+            seeds=arguments.seeds,
+            on_result=lambda result: bar.update(),
+            **changed_settings(arguments),
+        )
+    if arguments.json:
+        runs = [sweep_run_as_json(result, name) for result in done.runs]
+        print(json.dumps({"setting": name, "runs": runs, "seconds": done.seconds}))
+        return 0
+    for spread in done.spreads:
+        figures = [
+            *(percent(each, 2) for each in spread.accuracies),
+            *["diverged"] * spread.diverged,
+        ]
+        print(f"{spread.label}: {', '.join(figures)}")
+    print(f"Validation accuracy of {len(done.runs)} runs, in {done.seconds:.1f} s.\n{done.verdict}")
+    return 0
+
+
+def sweep_run_as_json(result: api.Result, name: str) -> dict[str, object]:
+    hits = result.record.validation_hits
+    return {
+        "value": getattr(result.settings, name),
+        "seed": result.settings.seed,
+        "status": result.record.status,
+        "val_accuracy": float(hits.mean()) if len(hits) else None,
+    } | result_as_json(result)
 
 
 def predict(arguments: argparse.Namespace) -> int:
     model, status = api.load_model(arguments.model), 0
-    for file in arguments.files:
+    for file in pictures_among(arguments.files):
         try:
+            if os.path.isdir(file):
+                raise DigitLabError("There are no pictures in this folder.")
             reading = api.predict(file, model)
         except DigitLabError as problem:
             status = 1
@@ -136,12 +229,23 @@ def predict(arguments: argparse.Namespace) -> int:
     return status
 
 
+def pictures_among(paths: Sequence[str]) -> Iterator[str]:
+    """Each file, and the pictures in each folder. A folder that has none stands for itself."""
+    for path in paths:
+        inside = sorted(Path(path).rglob("*")) if os.path.isdir(path) else []
+        pictures = (each for each in inside if each.suffix.lower() in PICTURE_SUFFIXES)
+        yield from [str(each) for each in pictures if not each.name.startswith(".")] or [path]
+
+
 def as_json(file: str, reading: Reading) -> str:
-    names = ("digit", "sure", "probabilities", "row", "box")
+    names = ("digit", "label", "sure", "probabilities", "row", "box")
     digits = [{name: getattr(digit, name) for name in names} for digit in reading.digits]
-    return json.dumps({"file": file, "text": reading.text, "digits": digits})
+    return json.dumps(
+        {"file": file, "text": reading.text, "numbers": reading.numbers, "digits": digits}
+    )
 
 
 def in_words(reading: Reading) -> str:
+    rows = ("".join(digit.prefix + digit.label for digit in row).strip() for row in reading.rows)
     doubt = "" if all(digit.sure for digit in reading.digits) else " (not sure)"
-    return reading.text.replace("\n", " / ") + doubt or "no digit found"
+    return " / ".join(rows) + doubt or "no digit found"

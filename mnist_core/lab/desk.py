@@ -2,72 +2,115 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from math import inf
 from pathlib import Path
+from typing import Literal
 
+from mnist_core.data.dataset import Dataset
 from mnist_core.errors import DigitLabError
-from mnist_core.files import new_id
-from mnist_core.lab.handwriting import Handwriting, Tuning
-from mnist_core.network.network import Network, starter_network
-from mnist_core.runs.comparison import run_names
-from mnist_core.runs.plan import early_snapshots
-from mnist_core.runs.record import Record, new_record
-from mnist_core.runs.store import Run, RunStore
-from mnist_core.settings.settings import MAX_PARAMETERS, Settings
-from mnist_core.workers.job import Seat
-from mnist_core.workers.scheduler import Scheduler, Wait
-
-STARTER, TUNED = "starter", "tuned"
-"""The ids of the two models that are not runs."""
+from mnist_core.files import folder_size, new_id
+from mnist_core.lab.choices import Choices
+from mnist_core.lab.collection import Collection
+from mnist_core.lab.coursework import Coursework
+from mnist_core.lab.datasets import Datasets
+from mnist_core.lab.limits import Limits
+from mnist_core.lab.models import STARTER, UNTRAINED, Models
+from mnist_core.network.network import Network, starter_network, untrained_network
+from mnist_core.runs.comparison import label_for
+from mnist_core.runs.cost import expected_bytes
+from mnist_core.runs.experiments import Experiment, ExperimentStore, Trial
+from mnist_core.runs.plan import Plan, plan_for
+from mnist_core.runs.record import Checkpoint, Record
+from mnist_core.runs.store import Run, RunRef, RunStore, share_model
+from mnist_core.settings.settings import Settings
+from mnist_core.words import tidy_name
+from mnist_core.workers.scheduler import Wait
+from mnist_core.workers.trainings import Trainings
 
 MAX_NAME_LENGTH = 60
 
 
-@dataclass(frozen=True)
-class Limits:
-    parameters: int = MAX_PARAMETERS
-    epochs: int = 1_000
-    """In one run, over all presses of Train more."""
-    queued_runs: int = 30
-    megabytes: float = inf
-
-
 class Desk:
-    def __init__(self, folder: Path, scheduler: Scheduler, limits: Limits) -> None:
-        self.folder, self.limits = folder, limits
+    def __init__(
+        self,
+        folder: Path,
+        trainings: Trainings,
+        limits: Limits,
+        class_data: Callable[[], Collection | None] = lambda: None,
+        check_shared_disk: Callable[[int], None] = lambda needed: None,
+    ) -> None:
+        self.folder, self.trainings, self.limits = folder, trainings, limits
         self.store = RunStore(folder / "runs")
-        self.handwriting = Handwriting(folder / "handwriting")
-        self._scheduler = scheduler
-        self._submitting = threading.Lock()
+        self.experiments = ExperimentStore(folder / "experiments")
+        self.datasets = Datasets(folder, class_data)
+        self.models = Models(folder / "models")
+        self.choices = Choices(folder / "choices.json")
+        self.coursework = Coursework(folder / "coursework.json")
+        self.tuning_status = ""
+        """Empty, unless a tuning is under way or has failed."""
+        self.lock = threading.RLock()
+        self._check_shared_disk = check_shared_disk
+
+    def plan(self, settings: Settings) -> Plan:
+        return plan_for(settings, self.datasets.load(settings.data))
 
     def train(self, settings: Settings) -> Run:
         """Queue a run. If the same one is still going, as after a double click, return that."""
-        with self._submitting:
-            record = new_record(settings)
-            same = (run for run in self.active_runs() if run.record.stages == record.stages)
-            return next(same, None) or self._queue([record], "")[0]
-
-    def train_group(self, group: str, settings: list[Settings]) -> list[Run]:
-        """Queue all of these runs, or none."""
-        with self._submitting:
-            return self._queue([new_record(each) for each in settings], f"{group}/{new_id()}")
-
-    def train_more(self, run_id: str, settings: Settings) -> None:
-        with self._submitting:
-            run = self.run(run_id)
-            record = run.record.continued(settings)
+        with self.lock:
+            data = self.datasets.load(settings.data)
+            record = Record((plan_for(settings, data),))
+            if same := self._going(record, parent=""):
+                return same
             self._check_limits([record])
-            checkpoint = self.store.checkpoint(run)
-            self.store.change(run_id, record=record)
-            self._scheduler.submit(Seat(self.store, run_id), record, checkpoint)
+            return self._queue(new_id(), record, data)
 
-    def stop(self, run_id: str) -> None:
-        self._scheduler.stop(Seat(self.store, run_id))
+    def train_more(self, run_id: str, settings: Settings) -> Run:
+        """Queue a new run that carries on from this one, which stays as it is."""
+        with self.lock:
+            parent = self.run(run_id)
+            record = parent.record.continued(settings)
+            if same := self._going(record, parent.id):
+                return same
+            self._check_limits([record])
+            data, checkpoint = self.datasets.frozen(record.data), self.store.checkpoint(parent)
+            child_id = new_id()
+            share_model(RunRef(self.store, parent.id), RunRef(self.store, child_id), parent.record)
+            return self._queue(child_id, record, data, parent.id, checkpoint)
 
-    def stop_all(self) -> None:
-        for run in reversed(self.active_runs()):
-            self.stop(run.id)
+    def start_experiment(
+        self,
+        kind: Literal["sweep", "lesson"],
+        subject: str,
+        title: str,
+        trials: Sequence[tuple[str, Settings]],
+    ) -> Experiment:
+        """Queue all of these labelled runs, or none. If they are still going, return those."""
+        with self.lock:
+            sets = [self.datasets.load(settings.data) for _, settings in trials]
+            records = [
+                Record((plan_for(s, data),)) for (_, s), data in zip(trials, sets, strict=True)
+            ]
+            if (latest := self.experiments.latest(kind, subject)) and self._is_repeat(
+                latest, records
+            ):
+                return latest
+            self._check_limits(records)
+            planned = tuple(Trial(label, new_id()) for label, _ in trials)
+            experiment = Experiment(new_id(), kind, subject, title, planned)
+            self.experiments.add(experiment)
+            for trial, record, data in zip(planned, records, sets, strict=True):
+                self._queue(trial.run_id, record, data)
+            return experiment
+
+    def trial_records(self, experiment: Experiment) -> list[tuple[str, Record | None]]:
+        runs = ((trial.label, self.store.get(trial.run_id)) for trial in experiment.trials)
+        return [(label, run.record if run else None) for label, run in runs]
+
+    def stop(self, *run_ids: str) -> None:
+        for run_id in reversed(run_ids):  # Or each would begin as the one before it stops.
+            self.trainings.stop(RunRef(self.store, run_id))
 
     def wait(self, run_id: str) -> Run:
         """Block until the run has ended."""
@@ -76,11 +119,26 @@ class Desk:
         return run
 
     def rename(self, run_id: str, name: str) -> None:
-        self.store.change(run_id, name=tidy_name(name, MAX_NAME_LENGTH))
+        self.store.rename(self.run(run_id).id, tidy_name(name, MAX_NAME_LENGTH))
 
     def delete(self, run_id: str) -> None:
-        self._scheduler.stop_and_wait([Seat(self.store, run_id)])
-        self.store.delete(run_id)
+        """`store.restore` undoes this, for a while."""
+        self.stop(run_id)
+        if self.store.get(run_id):
+            self.store.delete(run_id)
+        self.tidy()
+
+    def tidy(self) -> None:
+        """Free the room of what was deleted."""
+        with self.lock:
+            self.store.purge()
+            runs = self.store.with_deleted()
+            known = {run.id for run in runs} | set(self.store.damaged)
+            for experiment in self.experiments.all():
+                if not any(trial.run_id in known for trial in experiment.trials):
+                    self.experiments.remove(experiment.id)
+            if not self.store.damaged:
+                self.datasets.discard_unused({run.record.data.id for run in runs})
 
     def run(self, run_id: str) -> Run:
         if run := self.store.get(run_id):
@@ -90,92 +148,112 @@ class Desk:
     def active_runs(self) -> list[Run]:
         return [run for run in self.store.runs() if run.record.active]
 
-    def latest_group(self, group: str) -> list[Run]:
-        runs = [run for run in self.store.runs() if run.group.startswith(f"{group}/")]
-        return [run for run in runs if run.group == runs[-1].group]
-
     def queue_place(self, run_id: str) -> Wait:
-        return self._scheduler.wait_for(Seat(self.store, run_id))
+        return self.trainings.wait_for(RunRef(self.store, run_id))
 
-    def model_names(self) -> dict[str, str]:
-        """Every model that can answer now, by id: the newest run first, and the starter last."""
-        runs = self.store.runs()
-        names = run_names(runs)
-        models = {run.id: names[run.id] for run in reversed(runs) if run.record.snapshots}
-        if tuning := self.handwriting.tuning:
-            models[TUNED] = f"{tuning.model_name}, tuned to my handwriting"
-        return models | {STARTER: "Starter model"}
+    def chosen_model(self) -> str:
+        """The model that answers. If that has gone, it is the latest run that was trained by hand."""
+        chosen = self.choices.now.model
+        if chosen in (STARTER, UNTRAINED) or chosen in self.models.saved or self.store.get(chosen):
+            return chosen
+        return next((run.id for run in reversed(self.runs_by_hand())), STARTER)
+
+    def runs_by_hand(self) -> list[Run]:
+        """Those that are not part of a sweep or a lesson."""
+        planned = {trial.run_id for each in self.experiments.all() for trial in each.trials}
+        return [run for run in self.store.runs() if run.id not in planned]
+
+    def model_titles(self) -> dict[str, str]:
+        """Every model that can answer, by id."""
+        return (
+            {STARTER: "Starter model", UNTRAINED: "Untrained network"}
+            | {model.id: model.title for model in self.models.saved.values()}
+            | {run.id: run.title for run in reversed(self.store.runs())}
+        )
 
     def network(self, model_id: str, batch: int | None = None) -> Network:
+        """A model's network or, for a run, the network as it was after a snapshot's batch."""
         if model_id == STARTER:
             return starter_network()
-        if model_id == TUNED:
-            return self.handwriting.tuned_network()
-        return self.store.network(self.run(model_id), batch)
+        if model_id in self.models.saved:
+            return self.models.network(model_id)
+        if model_id == UNTRAINED:
+            plan = self.plan(self.choices.now.settings)
+        elif (run := self.run(model_id)).record.snapshots:
+            return self.store.network(run, batch)
+        else:
+            plan = run.record.plan
+        return untrained_network(
+            plan.layers, plan.data.classes, plan.data.framed, plan.settings.seed
+        )
 
-    def keras_file(self, run_id: str) -> bytes:
-        settings = self.run(run_id).record.settings
-        arguments = (self.network(run_id), settings.optimizer, settings.learning_rate)
-        content: bytes = self._scheduler.run_errand("keras_file", *arguments)
+    def keras_file(self, model_id: str) -> bytes:
+        run = self.store.get(model_id)
+        settings = run.record.settings if run else Settings()
+        task = self.trainings.scheduler.start_now("keras_file", self.network(model_id), settings)
+        content: bytes = task.result()
         return content
 
-    def learn_handwriting(self, model_id: str) -> Tuning:
-        """Tune a copy of a model to the saved drawings. It replaces the last tuned copy."""
-        tuning_set, check_set = self.handwriting.split()
-        before, name = self.network(model_id), self.model_names()[model_id]
-        after, on_mnist = self._scheduler.run_errand("fine_tune_and_score", before, tuning_set)
-        on_drawings = (before.accuracy(check_set), after.accuracy(check_set)) if check_set else None
-        tuning = Tuning(name, len(tuning_set), len(check_set), on_mnist, on_drawings)
-        self.handwriting.keep_tuned(after, tuning)
-        return tuning
+    def damaged(self) -> list[str]:
+        """Stored files that could not be read, relative to the desk's folder."""
+        collections = filter(None, map(self.datasets.collection, self.datasets.names()))
+        return [
+            *(f"runs/{name}" for name in self.store.damaged),
+            *(f"experiments/{name}" for name in self.experiments.damaged),
+            *(f"models/{name}" for name in self.models.damaged),
+            *(f"data/{name}" for name in self.datasets.damaged),
+            *(f"{each.folder.name}/{name}" for each in collections for name in each.damaged),
+            *self.coursework.damaged,
+        ]
 
-    def _queue(self, records: list[Record], group: str) -> list[Run]:
-        self._check_limits(records)
-        runs = [Run(new_id(), record, group=group) for record in records]
-        for run in runs:
-            self.store.add(run)
-            try:
-                self._scheduler.submit(Seat(self.store, run.id), run.record)
-            except DigitLabError as problem:
-                self.store.fall_back(run.id, str(problem))
-                raise
-        return runs
+    def check_room(self, needed: int) -> None:
+        """Refuse what would take this person, or all students together, past their disk limit."""
+        if self.limits.megabytes == inf:
+            return
+        needed += sum(expected_bytes(run.record.plan) for run in self.active_runs())
+        if (folder_size(self.folder) + needed) / 1e6 > self.limits.megabytes:
+            self.store.purge(older_than=0)
+            self.tidy()
+        if (total := (folder_size(self.folder) + needed) / 1e6) > self.limits.megabytes:
+            raise DigitLabError(
+                f"Your work would take {total:,.0f} MB of disk, and the limit is "
+                f"{self.limits.megabytes:,.0f} MB. Delete some runs on the Compare page, or use "
+                "fewer epochs."
+            )
+        self._check_shared_disk(needed)
+
+    def _going(self, record: Record, parent: str) -> Run | None:
+        same = (
+            r for r in self.active_runs() if (r.record.plans, r.parent) == (record.plans, parent)
+        )
+        return next(same, None)
+
+    def _is_repeat(self, experiment: Experiment, records: list[Record]) -> bool:
+        known = [record for _, record in self.trial_records(experiment) if record]
+        is_same = [each.plans for each in known] == [each.plans for each in records]
+        return is_same and any(record.active for record in known)
 
     def _check_limits(self, records: list[Record]) -> None:
-        limits, active = self.limits, [run.record for run in self.active_runs()]
-        if (most := max(record.settings.parameters for record in records)) > limits.parameters:
-            raise DigitLabError(
-                f"That network has {most:,} parameters, and the limit here is "
-                f"{limits.parameters:,}. Use smaller hidden layers."
-            )
-        if (most := max(record.planned_epochs for record in records)) > limits.epochs:
-            raise DigitLabError(
-                f"That would make {most:,} epochs in one run, and the limit is {limits.epochs:,}."
-            )
-        if len(active) + len(records) > limits.queued_runs:
-            raise DigitLabError(
-                f"That would put {len(active) + len(records)} of your runs in the queue, and the "
-                f"limit is {limits.queued_runs}. Wait for some to finish, or stop them."
-            )
-        if limits.megabytes < inf:
-            needed = (self.store.size() + sum(map(bytes_to_come, active + records))) / 1e6
-            if needed > limits.megabytes:
-                raise DigitLabError(
-                    f"Your runs would take {needed:,.0f} MB of disk, and the limit is "
-                    f"{limits.megabytes:,.0f} MB. Delete some on the Compare page, or use fewer "
-                    "epochs."
-                )
+        self.limits.check(records, len(self.active_runs()))
+        self.check_room(sum(expected_bytes(record.plan) for record in records))
 
-
-def bytes_to_come(record: Record) -> float:
-    """Four bytes a parameter for each snapshot still to be taken, and for the optimiser's state."""
-    early = 0 if record.batches else len(early_snapshots(record.settings)) + 3
-    snapshots = record.planned_epochs - record.epoch_at(record.batches) + early
-    return 4 * record.settings.parameters * snapshots
-
-
-def tidy_name(name: str, longest: int) -> str:
-    name = " ".join(name.split())
-    if len(name) > longest:
-        raise DigitLabError(f"A name can have {longest} characters, but that one has {len(name)}.")
-    return name
+    def _queue(
+        self,
+        run_id: str,
+        record: Record,
+        data: Dataset,
+        parent: str = "",
+        checkpoint: Checkpoint | None = None,
+    ) -> Run:
+        self.datasets.freeze(data)
+        label = label_for(record.settings, data)
+        run = Run(run_id, self.store.next_number(), label, record, parent=parent)
+        self.store.add(run)
+        try:
+            source = self.datasets.source(record.data)
+            self.trainings.submit(RunRef(self.store, run_id), record, source, checkpoint)
+        except DigitLabError:
+            with suppress(DigitLabError):
+                self.store.remove(run_id)
+            raise
+        return run

@@ -1,6 +1,5 @@
 """The data folder: where it is, its format version, and the lock that keeps it to one server."""
 
-import json
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +8,10 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from mnist_core.errors import DigitLabError
-from mnist_core.files import write_json
+from mnist_core.files import or_damaged, read_json, write_json
+from mnist_core.lab.migration import migrate_from_1
 
-FORMAT = 1
+FORMAT = 2
 
 
 def default_home() -> Path:
@@ -20,10 +20,8 @@ def default_home() -> Path:
 
 
 def claim(home: Path) -> FileLock:
-    """Check the format and take the lock. A read-only folder still opens, to be looked at."""
-    marker = home / "format.json"
-    if os.path.exists(marker):
-        check_format(marker)
+    """Take the lock, and bring the format up to date. A read-only folder opens to be looked at."""
+    is_current = check_format(home)
     lock = FileLock(home / "lock", thread_local=False)
     try:
         home.mkdir(parents=True, exist_ok=True)
@@ -34,23 +32,40 @@ def claim(home: Path) -> FileLock:
             "or set DIGIT_LAB_HOME to another folder."
         ) from None
     except OSError:
-        return lock
-    if not marker.exists():
-        with suppress(DigitLabError):
-            write_json(marker, {"format": FORMAT})
+        pass
+    try:
+        if not is_current:
+            upgrade(home)
+    except DigitLabError as problem:
+        lock.release()
+        raise DigitLabError(f"The data folder {home} needs upgrading, but {problem}") from problem
     return lock
 
 
-def check_format(marker: Path) -> None:
-    try:
-        newer = json.loads(marker.read_bytes())["format"] > FORMAT
-    except (OSError, ValueError, KeyError, TypeError) as error:
+def check_format(home: Path) -> bool:
+    """Whether the folder is in today's format. One from a later version is refused."""
+    marker = home / "format.json"
+    if not os.path.exists(marker):
+        return False
+    with or_damaged(
+        f"{marker} cannot be read, so the format of the stored runs is unknown. If this version "
+        "of Digit Lab or an earlier one made them, delete that one file and start again."
+    ):
+        content = read_json(marker)
+        is_newer = content["format"] > FORMAT
+    if is_newer:
         raise DigitLabError(
-            f"{marker} cannot be read, so the format of the stored runs is unknown. If this "
-            "version of Digit Lab made them, delete that one file and start again."
-        ) from error
-    if newer:
-        raise DigitLabError(
-            f"The data folder {marker.parent} was written by a newer version of Digit Lab, and has "
-            "been left untouched. Upgrade, or set DIGIT_LAB_HOME to another folder."
+            f"The data folder {home} was written by a newer version of Digit Lab, and has been "
+            "left untouched. Upgrade, or set DIGIT_LAB_HOME to another folder."
         )
+    return bool(content == {"format": FORMAT})
+
+
+def upgrade(home: Path) -> None:
+    marker = home / "format.json"
+    if os.path.exists(home / "people"):
+        # From here on the first release refuses the folder, and an upgrade cut short is resumed.
+        write_json(marker, {"format": FORMAT, "upgrading": True})
+        migrate_from_1(home)
+    with suppress(DigitLabError):
+        write_json(marker, {"format": FORMAT})

@@ -1,15 +1,30 @@
-"""What a run's curves show, in a plain sentence."""
+"""What a run's curves show, in a plain sentence. Where they do not settle it, it says less."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import mean
+from statistics import mean, median
 from typing import Literal
 
+from mnist_core.data.summary import FEWEST_TO_TRUST
+from mnist_core.runs.divergence import usual_rate
 from mnist_core.runs.record import Record
+from mnist_core.settings.settings import RULES
+from mnist_core.words import counted, percent
 
 Kind = Literal[
-    "ended badly", "too soon", "rate too high", "barely learning", "overfitting",
-    "validation ahead", "still improving", "levelled off",
-]  # fmt: skip
+    "ended badly",
+    "too soon",
+    "stopped early",
+    "rate too high",
+    "barely learning",
+    "unchecked",
+    "overfitting",
+    "memorised",
+    "still improving",
+    "validation ahead",
+    "levelled off",
+    "unclear",
+]
 
 
 @dataclass(frozen=True)
@@ -20,70 +35,151 @@ class Diagnosis:
 
 def diagnose(record: Record) -> Diagnosis:
     """The first rule that fits, from the most pressing to the least."""
-    if record.status in ("diverged", "failed"):
-        return Diagnosis("ended badly", record.message)
-    losses = record.history["loss"]
-    if len(record.points) < 4 or not losses:
-        return Diagnosis(
-            "too soon", "There is too little training here to say what the curves show."
-        )
-    settings, accuracy = record.settings, record.history["accuracy"][-1]
-    watched = record.history.get("val_loss") or losses
-    which = "Validation" if settings.validation_size else "Training"
-
-    if steps_too_big(record):
-        return Diagnosis(
-            "rate too high",
-            "The loss jumps about instead of falling: the learning rate is too high. "
-            f"Try {settings.learning_rate / 10:g}.",
-        )
-    if accuracy < 0.5 and losses[-1] > 1.8:
-        return Diagnosis(
-            "barely learning",
-            "The loss has hardly moved. Try a higher learning rate, or more epochs.",
-        )
-    best = watched.index(min(watched))
-    since = watched[best + 1 :]
-    if (
-        len(since) >= 3
-        and mean(since[-2:]) > 1.06 * watched[best]
-        and losses[-1] < 0.8 * min(losses[best], watched[-1])
-    ):
-        return Diagnosis(
-            "overfitting",
-            f"It is overfitting from epoch {best + 1}: training loss keeps falling while "
-            "validation loss rises, so it is memorising its images. Try more dropout, or more "
-            "images.",
-        )
-    if (
-        settings.validation_size
-        and settings.dropout
-        and settings.hidden
-        and watched[-1] < losses[-1]
-    ):
-        return Diagnosis(
-            "validation ahead",
-            "Validation beats training because dropout switches units off only while training. "
-            "The whole network sits the validation check.",
-        )
-    if len(watched) == 1 or (not since and watched[-1] < 0.97 * watched[max(len(watched) - 3, 0)]):
-        return Diagnosis(
-            "still improving",
-            f"{which} loss was still falling at the end, so more training should help.",
-        )
+    for rule in RULES_IN_ORDER:
+        if found := rule(record):
+            return found
+    first, last = record.points[0].loss, record.history["val_loss"][-1]
     return Diagnosis(
-        "levelled off", f"{which} loss has levelled off, so more epochs alone will change little."
+        "unclear", f"The loss began at {first:.2f}. Validation loss ended at {last:.2f}."
     )
 
 
-def steps_too_big(record: Record) -> bool:
-    """With an unusually high rate, the training loss stays high or gets stuck."""
+def ended_badly(record: Record) -> Diagnosis | None:
+    if record.status in ("diverged", "failed"):
+        return Diagnosis("ended badly", record.message)
+    if len(record.points) < 4 or not record.by_epoch:
+        return Diagnosis("too soon", "There is too little training here to read the curves.")
+    return None
+
+
+def stopped_early(record: Record) -> Diagnosis | None:
+    if record.best is None or record.best == record.batches:
+        return None
+    return Diagnosis(
+        "stopped early",
+        f"Early stopping kept epoch {record.epoch_at(record.best):.0f}. Validation loss was no "
+        "lower after that.",
+    )
+
+
+def rate_too_high(record: Record) -> Diagnosis | None:
+    """With a rate far above the usual one, the training loss stays high and stops falling."""
     settings = record.settings
-    usual_rate = 0.1 if settings.optimizer == "sgd" else 0.003
     late = [point.loss for point in record.points if point.batch >= record.batches / 2]
-    if settings.learning_rate <= usual_rate or len(late) < 4:
-        return False
-    earlier, later = mean(late[: len(late) // 2]), mean(late[len(late) // 2 :])
-    healthy = 0.15 + settings.dropout / 2 + 1.5 * settings.label_smoothing
-    stuck = later > 0.92 * earlier and later > healthy
-    return stuck or (settings.learning_rate > 8 * usual_rate and later > 2 * healthy)
+    is_plain = not (settings.wrong_labels or settings.augmented) and settings.schedule == "constant"
+    if settings.learning_rate <= 8 * usual_rate(settings) or len(late) < 4 or not is_plain:
+        return None
+    earlier, later = median(late[: len(late) // 2]), median(late[len(late) // 2 :])
+    if later < 0.9 * earlier or later < 0.4 + settings.dropout + settings.label_smoothing:
+        return None
+    lower = RULES["learning_rate"].show(float(f"{usual_rate(settings) / 3:.1g}"))
+    return Diagnosis(
+        "rate too high",
+        f"The loss is high and no longer falling. The learning rate may be too high: try {lower}.",
+    )
+
+
+def barely_learning(record: Record) -> Diagnosis | None:
+    """One point is noisy, so the end of the training curve is the mean of its last quarter."""
+    quarter = max(len(record.points) // 4, 1)
+    losses = [point.loss for point in record.points]
+    checked = [point.val_loss for point in record.points if point.val_loss is not None]
+    moves = [(losses[0], mean(losses[-quarter:]))]
+    if checked:
+        moves.append((checked[0], checked[-1]))
+    if any(abs(last - first) > 0.1 * first for first, last in moves):
+        return None
+    first, last = moves[0]
+    return Diagnosis(
+        "barely learning", f"The loss has hardly moved: from {first:.2f} to {last:.2f}."
+    )
+
+
+def unchecked(record: Record) -> Diagnosis | None:
+    count = record.plan.validation_size
+    if count >= FEWEST_TO_TRUST:
+        return None
+    own = f"It gets {percent(record.by_epoch[-1].accuracy)} of its training images right."
+    checks = f"only {counted(count, 'validation image')}" if count else "no validation images"
+    return Diagnosis(
+        "unchecked", f"{own} With {checks}, the curves cannot show how it does on new ones."
+    )
+
+
+def overfitting(record: Record) -> Diagnosis | None:
+    """Means of three epochs are compared, so that one lucky dip is not taken for the best."""
+    checked, own = record.history["val_loss"], record.history["loss"]
+    smooth = [mean(checked[start : start + 3]) for start in range(len(checked) - 2)]
+    best = smooth.index(min(smooth)) if smooth else 0
+    if len(smooth) - best <= 3:
+        return None
+    has_risen = smooth[-1] > 1.12 * smooth[best] and min(checked[-3:]) > 1.04 * smooth[best]
+    if not has_risen or own[-1] > 0.8 * own[best + 1]:
+        return None
+    return Diagnosis(
+        "overfitting",
+        f"It is overfitting: since about epoch {best + 2}, validation loss has risen while "
+        "training loss has fallen. Try dropout, early stopping or more images.",
+    )
+
+
+def memorised(record: Record) -> Diagnosis | None:
+    last = record.by_epoch[-1]
+    if last.accuracy < 0.97 or last.accuracy - (last.val_accuracy or 0) < 0.03:
+        return None
+    return Diagnosis(
+        "memorised",
+        f"It gets {percent(last.accuracy)} of its own images right, but "
+        f"{percent(last.val_accuracy)} of new ones. That gap is overfitting.",
+    )
+
+
+def still_improving(record: Record) -> Diagnosis | None:
+    checked = [point.val_loss for point in record.points if point.val_loss is not None][-3:]
+    is_falling = len(checked) == 3 and checked[2] < 0.99 * checked[1] < 0.98 * checked[0]
+    if not is_falling or record.settings.schedule != "constant":
+        return None
+    return Diagnosis(
+        "still improving", "Validation loss was still falling at the end, so more epochs may help."
+    )
+
+
+def validation_ahead(record: Record) -> Diagnosis | None:
+    last, settings = record.points[-1], record.settings
+    if last.val_loss is None or last.val_loss > 0.85 * last.loss:
+        return None
+    handicaps = {
+        "wrong labels": settings.wrong_labels,
+        "dropout": settings.dropout and settings.hidden,
+        "distorted images": settings.augmented,
+    }
+    if not (present := [name for name, amount in handicaps.items() if amount]):
+        return None
+    return Diagnosis(
+        "validation ahead",
+        f"Validation loss is below training loss. Only training has {' and '.join(present)}.",
+    )
+
+
+def levelled_off(record: Record) -> Diagnosis | None:
+    checked = record.history["val_accuracy"]
+    if len(checked) < 5 or max(checked[-3:]) - min(checked[-3:]) > 0.005:
+        return None
+    return Diagnosis(
+        "levelled off",
+        "Validation accuracy has moved by half a point or less in the last 3 epochs.",
+    )
+
+
+RULES_IN_ORDER: tuple[Callable[[Record], Diagnosis | None], ...] = (
+    ended_badly,
+    stopped_early,
+    rate_too_high,
+    barely_learning,
+    unchecked,
+    overfitting,
+    memorised,
+    still_improving,
+    validation_ahead,
+    levelled_off,
+)

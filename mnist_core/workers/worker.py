@@ -1,25 +1,41 @@
-"""A worker process, as the page process sees it. Nothing here imports TensorFlow."""
+"""The worker process, as the page process sees it. Nothing here imports TensorFlow."""
 
+import itertools
 import os
 import pickle
-import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import psutil
 
 from mnist_core.errors import DigitLabError
-from mnist_core.runs.record import Checkpoint, Record, Update
 
 DIED = "The training process stopped unexpectedly, perhaps for lack of memory."
 
+Signal = Literal["pause", "resume", "stop"]
+
+
+@dataclass(eq=False)
+class Task:
+    """One call of a function in `tasks.py`, on a thread of the worker."""
+
+    worker: "Worker"
+    number: int
+    on_update: Callable[[Any], None]
+    result: Future[Any] = field(default_factory=Future)
+
+    def signal(self, signal: Signal) -> None:
+        self.worker.send((self.number, signal, None))
+
 
 class Worker:
-    """Trains one run at a time, and does one short errand at a time beside it."""
-
     def __init__(self) -> None:
         # Not `multiprocessing`, whose children would run the Streamlit script again.
         paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
@@ -29,71 +45,71 @@ class Worker:
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(paths), "MALLOC_ARENA_MAX": "2"},
         )
-        self.started = threading.Event()
-        """Set once the worker is warm, or has died trying."""
-        self.alive = True
-        self.uses = 0
-        # Bounded, so that a slow disk holds training back instead of filling the memory.
-        self._updates: queue.Queue[Any] = queue.Queue(maxsize=4)
-        self._results: queue.Queue[Any] = queue.Queue()
-        self._sending, self._errand = threading.Lock(), threading.Lock()
+        self.warm, self.alive = False, True
+        self.tasks: dict[int, Task] = {}
+        self._numbers = itertools.count()
+        self._lock = threading.Lock()
+        self._sender = ThreadPoolExecutor(1)  # So that a full pipe holds nobody up.
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def train(self, record: Record, checkpoint: Checkpoint | None) -> Iterator[Update]:
-        """Updates until the run is no longer active."""
-        self.uses += 1
-        self._send("train", (record, checkpoint))
-        while True:
-            update = self._receive(self._updates)
-            yield update
-            if not update.record.active:
-                return
+    @property
+    def megabytes(self) -> float:
+        with suppress(psutil.Error):
+            # On Windows, a virtual environment's python.exe only launches the real one.
+            launcher = psutil.Process(self.process.pid)
+            return sum(each.memory_info().rss for each in [launcher, *launcher.children()]) / 1e6
+        return 0
 
-    def interrupt(self) -> None:
-        self._send("interrupt", None)
+    def start(
+        self, name: str, arguments: tuple[Any, ...], on_update: Callable[[Any], None] = print
+    ) -> Task:
+        task = Task(self, next(self._numbers), on_update)
+        with self._lock:
+            if self.alive:
+                self.tasks[task.number] = task
+                self.send((task.number, "start", (name, arguments)))
+            else:
+                task.result.set_exception(DigitLabError(DIED))
+        return task
 
-    def run_errand(self, name: str, *arguments: object) -> Any:
-        """Call one of `worker_main`'s errands, and wait for its result."""
-        with self._errand:
-            self.uses += 1
-            self._send("errand", (name, arguments))
-            return self._receive(self._results)
-
-    def retire(self) -> None:
-        with self._errand:
-            self.close()
+    def send(self, message: object) -> None:
+        with suppress(RuntimeError):  # It has been closed, which `_listen` reports.
+            self._sender.submit(self._write, message)
 
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
+        self._sender.shutdown(wait=False, cancel_futures=True)
         assert self.process.stdin
         with suppress(OSError):
             self.process.stdin.close()
 
-    def _send(self, kind: str, content: object) -> None:
+    def _write(self, message: object) -> None:
         assert self.process.stdin
-        with self._sending, suppress(OSError, ValueError):  # `_listen` reports a dead worker.
-            pickle.dump((kind, content), self.process.stdin, pickle.HIGHEST_PROTOCOL)
-            self.process.stdin.flush()
-
-    def _receive(self, inbox: queue.Queue[Any]) -> Any:
-        while self.alive or not inbox.empty():
-            with suppress(queue.Empty):
-                message = inbox.get(timeout=0.2)
-                if isinstance(message, DigitLabError):
-                    raise message
-                return message
-        raise DigitLabError(DIED)
+        pickle.dump(message, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+        self.process.stdin.flush()
 
     def _listen(self) -> None:
+        """Updates are stored on this thread, so a slow disk holds training back."""
         assert self.process.stdout
-        with self.process.stdout, suppress(EOFError, pickle.UnpicklingError, OSError):
-            while True:
-                kind, content = pickle.load(self.process.stdout)
-                if kind == "ready":
-                    self.started.set()
-                else:
-                    (self._updates if kind == "train" else self._results).put(content)
-        self.alive = False
-        self.started.set()
-        self.process.wait()
+        try:
+            with self.process.stdout, suppress(EOFError, pickle.UnpicklingError, OSError):
+                while True:
+                    self._deliver(*pickle.load(self.process.stdout))
+        finally:
+            with self._lock:
+                self.alive, orphans, self.tasks = False, self.tasks, {}
+            self.close()
+            for task in orphans.values():
+                task.result.set_exception(DigitLabError(DIED))
+
+    def _deliver(self, number: int, kind: str, content: Any) -> None:
+        match kind:
+            case "warm":
+                self.warm = True
+            case "update":
+                self.tasks[number].on_update(content)
+            case "result":
+                self.tasks.pop(number).result.set_result(content)
+            case "error":
+                self.tasks.pop(number).result.set_exception(DigitLabError(content))

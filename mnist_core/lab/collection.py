@@ -1,0 +1,174 @@
+"""A data set that grows a drawing at a time: your handwriting, your symbols, or the class's."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES, Dataset, Examples
+from mnist_core.data.splitting import split
+from mnist_core.errors import DigitLabError
+from mnist_core.files import changing, new_id, or_damaged, read_json, write_json, writing
+from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
+from mnist_core.words import tidy_name
+
+MAX_DRAWINGS = 2_000
+"""By one person, in one collection."""
+MAX_CLASS_NAME_LENGTH = 30
+FILE_NAME = re.compile(r"(?P<id>[0-9a-f]+)-(?P<label>\d+)(-(?P<author>\w+))?\.png")
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    id: str
+    label: int
+    image: Pixels
+    author: str = ""
+    """Only the class's collection records who drew what."""
+
+    @cached_property
+    def fingerprint(self) -> int:
+        return hash(self.image.tobytes())
+
+    @property
+    def file_name(self) -> str:
+        return "-".join(filter(None, [self.id, str(self.label), self.author])) + ".png"
+
+
+class Collection:
+    def __init__(self, folder: Path, name: str, classes: Sequence[str]) -> None:
+        self.folder, self.name, self.classes = folder, name, tuple(classes)
+        self.id = folder.name
+        self.damaged: list[str] = []
+        self._drawings: dict[str, Drawing] = {}
+        self._deleted: dict[str, Drawing] = {}
+        self._dataset: Dataset | None = None
+        self._lock = threading.RLock()
+        for path in sorted(folder.glob("*.png")):
+            try:
+                if parts := FILE_NAME.fullmatch(path.name):
+                    self._drawings[parts["id"]] = self._read(path, parts)
+            except DigitLabError:
+                self.damaged.append(path.name)
+
+    def drawings(self) -> list[Drawing]:
+        """Oldest first."""
+        return sorted(self._drawings.values(), key=lambda drawing: drawing.id)
+
+    def get(self, drawing_id: str) -> Drawing | None:
+        return self._drawings.get(drawing_id) or self._deleted.get(drawing_id)
+
+    def counts(self, author: str | None = None) -> list[int]:
+        labels = [each.label for each in self.drawings() if author in (None, each.author)]
+        return [labels.count(label) for label in range(len(self.classes))]
+
+    @property
+    def is_trainable(self) -> bool:
+        return sum(map(bool, self.counts())) >= MIN_CLASSES
+
+    def add(self, image: Pixels, label: int, author: str = "") -> Drawing:
+        """Save a drawing. Saving the same one again only corrects its label."""
+        with self._lock:
+            own = [drawing for drawing in self.drawings() if drawing.author == author]
+            for drawing in own:
+                if np.array_equal(drawing.image, image):
+                    return self.correct(drawing.id, label)
+            if len(own) >= MAX_DRAWINGS:
+                raise DigitLabError(
+                    f"You have {MAX_DRAWINGS:,} drawings here, which is the limit. Delete some first."
+                )
+            return self._write(Drawing(new_id(), label, image, author))
+
+    def correct(self, drawing_id: str, label: int) -> Drawing:
+        with self._lock:
+            if not (old := self._drawings.get(drawing_id)):
+                raise DigitLabError("That drawing is not here any more.")
+            new = self._write(replace(old, label=label))
+            if new.label != old.label:
+                self._remove_file(old.file_name)
+            return new
+
+    def delete(self, drawing_id: str, can_undo: bool = True) -> None:
+        with self._lock:
+            if drawing := self._drawings.get(drawing_id):
+                self._remove_file(drawing.file_name)
+                del self._drawings[drawing_id]
+                self._dataset = None
+                if can_undo:
+                    self._deleted[drawing_id] = drawing
+
+    def restore(self, drawing_id: str) -> None:
+        """Undo a delete, as long as the server has not restarted."""
+        with self._lock:
+            if drawing_id in self._deleted:
+                self._write(self._deleted[drawing_id])
+                del self._deleted[drawing_id]
+
+    def examples(self) -> Examples:
+        drawings = self.drawings()
+        images = np.array([each.image for each in drawings], np.uint8).reshape(-1, *IMAGE_SHAPE)
+        return Examples(images, np.array([each.label for each in drawings], np.uint8))
+
+    def dataset(self) -> Dataset:
+        with self._lock:
+            if not self._dataset:
+                if not self.is_trainable:
+                    raise DigitLabError(
+                        f"{self.name} needs drawings of at least two classes. Add some on the "
+                        "Data page."
+                    )
+                self._dataset = split(self.name, self.classes, self.examples())
+            return self._dataset
+
+    def _read(self, path: Path, parts: re.Match[str]) -> Drawing:
+        with or_damaged(f"{path} is damaged."), Image.open(path) as picture:
+            image = np.asarray(picture.convert("L")).reshape(IMAGE_SHAPE)
+        return Drawing(
+            parts["id"], self._checked(int(parts["label"])), image, parts["author"] or ""
+        )
+
+    def _write(self, drawing: Drawing) -> Drawing:
+        self._checked(drawing.label)
+        with writing(self.folder / drawing.file_name) as file:
+            Image.fromarray(drawing.image).save(file, "PNG")
+        self._drawings[drawing.id], self._dataset = drawing, None
+        return drawing
+
+    def _remove_file(self, name: str) -> None:
+        with changing(self.folder / name):
+            (self.folder / name).unlink(missing_ok=True)
+
+    def _checked(self, label: int) -> int:
+        if label not in range(len(self.classes)):
+            raise DigitLabError(f"{self.name} has no class number {label}.")
+        return label
+
+
+def class_names(text: str) -> tuple[str, ...]:
+    """Names as people type them: with commas between them or, if there are none, spaces."""
+    parts = re.split(r"[,;，、\n]", text) if re.search(r"[,;，、\n]", text) else text.split()
+    names = tuple(filter(None, (tidy_name(part, MAX_CLASS_NAME_LENGTH) for part in parts)))
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise DigitLabError(f"Each symbol needs its own name, but {twice} is there twice.")
+    if not MIN_CLASSES <= len(names) <= MAX_CLASSES:
+        raise DigitLabError(
+            f"Name {MIN_CLASSES} to {MAX_CLASSES} symbols, with commas between them, such as: "
+            "star, heart, moon."
+        )
+    return names
+
+
+def create_collection(folder: Path, name: str, classes: Sequence[str]) -> Collection:
+    write_json(folder / "collection.json", {"name": name, "classes": classes})
+    return Collection(folder, name, classes)
+
+
+def open_collection(folder: Path) -> Collection:
+    with or_damaged(f"{folder / 'collection.json'} is damaged."):
+        return Collection(folder, **read_json(folder / "collection.json"))

@@ -1,0 +1,59 @@
+"""What the worker can be asked to do. Only the worker process imports this."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+from mnist_core.data.built_in import mnist
+from mnist_core.data.dataset import Examples
+from mnist_core.data.loading import load_data
+from mnist_core.network.network import Network
+from mnist_core.runs.plan import plan_for
+from mnist_core.runs.record import Checkpoint, Record
+from mnist_core.settings.settings import Settings
+from mnist_core.training import keras_import, keras_model, tuning
+from mnist_core.training.trainer import train_run
+from mnist_core.workers.control import Control
+
+remembered_data = lru_cache(maxsize=2)(load_data)  # A stored data set's file never changes.
+
+
+def warm_up() -> None:
+    """The first trace is slow, so it is done before anyone is waiting."""
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
+    few = replace(mnist(), train=mnist().train[:100], test=mnist().test[:10])
+    train_run(Record((plan_for(Settings(epochs=1), few),)), few)
+
+
+def train(control: Control, record: Record, source: str, checkpoint: Checkpoint | None) -> Record:
+    return train_run(
+        record,
+        remembered_data(source),
+        checkpoint,
+        report=control.report,
+        should_stop=control.should_stop,
+        has_cores=control.has_cores,
+    ).record
+
+
+def score(control: Control, record: Record, source: str, checkpoint: Checkpoint) -> Record:
+    """End a run where it is."""
+    control.obey("stop")
+    return train(control, record, source, checkpoint)
+
+
+def tune(
+    control: Control, network: Network, drawings: Examples, checked_images: int
+) -> tuple[Network, tuple[float, float]]:
+    return tuning.fine_tune_and_check(network, drawings, checked_images)
+
+
+def keras_file(control: Control, network: Network, settings: Settings) -> bytes:
+    return keras_model.keras_file(network, settings)
+
+
+def open_model(control: Control, content: bytes) -> Network:
+    return keras_import.open_model(content)
