@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mnist_core.ui.server.app import app_options, open_lab
-from mnist_core.ui.shell import show_app
+from mnist_core.ui.server.app import app_options
+from mnist_core.ui.server.launch import site_for_streamlit_run
 
-app = st.App(show_app, **app_options(open_lab()))
+app = st.App(**app_options(site_for_streamlit_run()))

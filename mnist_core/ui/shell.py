@@ -1,62 +1,90 @@
-"""The frame around every page."""
+"""The Streamlit script: the menu, a page's layout, and the script that keeps it alive."""
 
 from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
 
 import streamlit as st
 
 from mnist_core.errors import DigitLabError
 from mnist_core.settings.links import from_query
-from mnist_core.ui import widgets
-from mnist_core.ui.pages import classroom, compare, handwriting, home, inside, lessons, numbers
-from mnist_core.ui.sidebar import load_settings
-from mnist_core.ui.views.live import phase
-from mnist_core.ui.views.text import notice
-from mnist_core.ui.visit import SERVED, Visit, current_visit
+from mnist_core.ui.pages.all_pages import pages_of
+from mnist_core.ui.pages.page import Page
+from mnist_core.ui.server.gate import PERSON_HEADER
+from mnist_core.ui.sidebar import say, settings_sidebar, sidebar_version
+from mnist_core.ui.site import Site
+from mnist_core.ui.views.assets import asset
+from mnist_core.ui.views.html import message, notice
+from mnist_core.ui.visit import Reply, Visit
 
-PAGES: dict[str, tuple[str, Callable[[Visit], None]]] = {
-    "draw": ("Draw", home.page),
-    "numbers": ("Numbers", numbers.page),
-    "handwriting": ("My handwriting", handwriting.page),
-    "compare": ("Compare", compare.page),
-    "inside": ("Look inside", inside.page),
-    "lessons": ("Lessons", lessons.page),
-    "class": ("Class", classroom.page),
-}
+STYLE_SHEETS = ("figures.css", "frame.css", "controls.css", "stage.css", "pages.css")
+SCRIPTS = ("morph.js", "pen.js", "camera.js", "controls.js", "live.js")
 
 
-def show_app() -> None:
-    st.set_page_config("Digit Lab", widgets.asset("icon.svg"), "wide", initial_sidebar_state=280)
-    is_new = "visit" not in st.session_state
-    visit = current_visit()
-    if is_new:
-        welcome(visit)
-    visit.forget_what_is_gone()
-    visit.phase = phase(visit.desk)
-    visit.pages = {
-        path: st.Page(lambda show=show: show(visit), title=title, url_path=path)  # type: ignore[misc]
-        for path, (title, show) in PAGES.items()
-        if path != "class" or SERVED[-1].classroom
+def show_app(site: Site) -> None:
+    st.set_page_config("Digit Lab", asset("icon.svg"), "wide", initial_sidebar_state=272)
+    visit = Visit(site, st.context.headers[PERSON_HEADER])
+    pages = pages_of(site)
+    entries = {
+        path: st.Page(partial(show_page, visit, page), title=page.title, url_path=path)
+        for path, page in pages.items()
     }
-    chosen = st.navigation(list(visit.pages.values()), position="top")
-    st.logo(widgets.asset("logo.svg"), size="large")
-    st.html(f"<style>{widgets.asset('style.css')}</style>")
-    with st.container(key="notices"):  # Always there, so that a notice does not remount the page.
-        widgets.component("menu")(key="menu")
-        for text, is_problem in visit.notices:
-            st.html(notice(text, is_problem))
+    chosen = st.navigation(list(entries.values()), position="top")
+    st.logo(asset("logo.svg"), size="large")
+    st.html(f"<style>{asset(*STYLE_SHEETS)}</style>")
+    page = pages[chosen.url_path or next(iter(pages))]
+    take_link(visit, page)
     chosen.run()
-    visit.notices.clear()
+    if going_to := keep_alive(visit, page):
+        st.switch_page(entries[going_to])
 
 
-def welcome(visit: Visit) -> None:
-    """Start from the link's settings or, after a reload, from those of the latest run."""
-    visit.forget_what_is_gone()
-    settings, problems = from_query(st.query_params)
-    run = visit.desk.store.get(visit.model)
-    load_settings(
-        visit, run.record.stages[-1].settings if run and not st.query_params else settings
+def show_page(visit: Visit, page: Page) -> None:
+    if page.has_sidebar:
+        here = (st.context.url or "").removesuffix(page.path).rstrip("/")
+        settings_sidebar(
+            visit, f"{here}/" if visit.site.is_private else visit.site.visitors_urls()[0]
+        )
+    with st.container(key=f"page_{page.path}"):
+        page.layout()
+
+
+def take_link(visit: Visit, page: Page) -> None:
+    """A link's settings go to the desk and leave the address, so that a reload keeps later ones."""
+    query = {name: text for name, text in st.query_params.items() if name != "lesson"}
+    if not query:
+        return
+    settings, problems = from_query(query, visit.desk.datasets.load)
+    loaded = []
+    if len(problems) < len(query):
+        visit.desk.choices.load_settings(settings)
+        loaded = ["The link's settings are loaded."]
+    say(Reply(" ".join(loaded + problems), is_problem=bool(problems)))
+    for name in query:
+        del st.query_params[name]
+
+
+@cache
+def live_component() -> Callable[..., Any]:
+    html = '<div data-slot="message"></div>'
+    return st.components.v2.component("live", html=html, js=asset(*SCRIPTS), isolate_styles=False)
+
+
+def keep_alive(visit: Visit, page: Page) -> str | None:
+    """Start live.js on this page. Returns the page that it asks to go to, if any."""
+    count, reply = st.session_state.get("said", (0, Reply()))
+    data = {
+        "page": page.path,
+        "inAddress": page.in_address,
+        "canvas": page.canvas and page.canvas.name,
+        "sidebar": sidebar_version(visit.desk) if page.has_sidebar else None,
+        "said": [count, str(message(reply)) if reply.message else ""],
+    }
+    asked = live_component()(
+        data=data, key="live", on_rerun_change=lambda: None, on_go_change=lambda: None
     )
-    visit.notices += [(problem, True) for problem in problems]
+    going_to: str | None = asked.go
+    return going_to
 
 
 def explain_error(error: Exception) -> bool:

@@ -1,85 +1,116 @@
-"""Who is looking, and what their browser tab remembers from page to page."""
+"""One request from a page: who asks, what they have open, and what can be said back."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ParamSpec
 
-import streamlit as st
+from markupsafe import Markup
 
 from mnist_core.errors import DigitLabError
+from mnist_core.lab.choices import Strokes
 from mnist_core.lab.classroom import Classroom
-from mnist_core.lab.desk import STARTER, TUNED, Desk
-from mnist_core.lab.lab import Lab
-from mnist_core.reading.reader import Found
-from mnist_core.settings.settings import DEFAULT_PRESET, Settings
-from mnist_core.ui.server.gate import person_with
+from mnist_core.lab.desk import Desk
+from mnist_core.lab.lab import OWNER
+from mnist_core.ui.site import Site
 
 
 @dataclass(frozen=True)
-class Served:
-    lab: Lab
-    classroom: Classroom | None
-
-
-SERVED: list[Served] = []
-"""Filled once, at start-up. Streamlit has no way to hand its script an argument."""
-
-
-@dataclass
 class Visit:
+    site: Site
     person: str
-    desk: Desk
-    settings: Settings = field(default_factory=Settings)
-    preset: str = DEFAULT_PRESET
-    settings_problem: tuple[str, str] | None = None
-    """The setting that was last given a bad value, and the message about it."""
-    own_model: str = ""
-    """The chosen run, or the tuned model."""
-    uses_own: bool = False
-    drawing: list[Found] = field(default_factory=list)
-    """The first page's digit, or nothing."""
-    phase: str = ""
-    pages: dict[str, st.Page] = field(default_factory=dict)
-    notices: list[tuple[str, bool]] = field(default_factory=list)
-    """Messages for the top of the next full page, each with whether it is a problem."""
+    state: Mapping[str, str] = field(default_factory=dict)
+    """What this tab has open. Names that start with _ are forgotten on a reload."""
+    strokes: Strokes = field(default_factory=list)
+    pen_is_down: bool = False
+
+    @cached_property
+    def desk(self) -> Desk:
+        return self.site.lab.desk(self.person)
 
     @property
-    def model(self) -> str:
-        return self.own_model if self.uses_own else STARTER
+    def is_teacher(self) -> bool:
+        return self.site.is_class and self.person == OWNER
 
-    def choose(self, model_id: str) -> None:
-        self.uses_own = model_id != STARTER
-        if self.uses_own:
-            self.own_model = model_id
+    @property
+    def classroom(self) -> Classroom:
+        if not self.site.classroom:
+            raise DigitLabError("There is no class on this server.")
+        return self.site.classroom
 
-    def forget_what_is_gone(self) -> None:
-        """A run can be deleted here, or in another tab."""
-        tuned = self.own_model == TUNED and self.desk.handwriting.tuning
-        if not tuned and not self.desk.store.get(self.own_model):
-            runs = self.desk.store.runs()
-            by_hand = [run for run in runs if not run.group]
-            self.own_model = (by_hand or runs)[-1].id if runs else ""
-            self.uses_own = bool(by_hand)
+    @property
+    def own_classroom(self) -> Classroom:
+        if not self.is_teacher:
+            raise DigitLabError("Only the teacher can do that.")
+        return self.classroom
+
+    @property
+    def diagram_size(self) -> tuple[int, int]:
+        """The pixels that this tab has for the picture of the network."""
+        return self.number("_width", 120, 4000, 480), self.number("_height", 80, 2400, 280)
+
+    def text(self, name: str, default: str = "") -> str:
+        return self.state.get(name, default)
+
+    def number(self, name: str, low: int, high: int, default: int | None = None) -> int:
+        """A whole number from the state, brought within its limits."""
+        try:
+            return min(max(int(self.state[name]), low), high)
+        except (KeyError, ValueError):
+            return low if default is None else default
+
+    def one_of(self, name: str, choices: Mapping[str, object]) -> str:
+        """The first choice is the default."""
+        return self.state[name] if self.state.get(name) in choices else next(iter(choices))
 
 
-def current_visit() -> Visit:
-    if "visit" not in st.session_state:
-        served = SERVED[-1]
-        person = person_with(st.context.cookies, served.classroom)
-        if not person:
-            raise DigitLabError("This class has ended. Ask your teacher for the new link.")
-        st.session_state.visit = Visit(person, served.lab.desk(person))
-    visit: Visit = st.session_state.visit
-    return visit
+@dataclass(frozen=True)
+class Call:
+    """An action, and the arguments that name its target."""
+
+    name: str
+    arguments: Mapping[str, str]
 
 
-@contextmanager
-def then_refresh(visit: Visit, success: str = "") -> Iterator[None]:
-    """Do something that may be refused, then redraw the page with the outcome on top."""
-    try:
-        yield
-        if success:
-            visit.notices.append((success, False))
-    except DigitLabError as problem:
-        visit.notices.append((str(problem), True))
-    st.rerun()
+@dataclass(frozen=True)
+class Reply:
+    """What an action asks the page to do."""
+
+    message: str = ""
+    is_problem: bool = False
+    offer: tuple[str, Call] | None = None
+    """A button beside the message, such as Undo."""
+    state: Mapping[str, str] = field(default_factory=dict)
+    go: str = ""
+    """A page to open. The state is then for that page."""
+
+
+@dataclass(frozen=True)
+class Then:
+    """What the page should do next, unless the person does something first."""
+
+    milliseconds: int
+    state: Mapping[str, str] = field(default_factory=dict)
+    call: Call | None = None
+    """It is made with the canvas wiped."""
+
+
+@dataclass(frozen=True)
+class View:
+    slots: Mapping[str, Markup]
+    then: Then | None = None
+
+
+Action = Callable[..., Reply | None]
+ACTIONS: dict[str, Action] = {}
+Arguments = ParamSpec("Arguments")
+
+
+def action(function: Callable[Arguments, Reply | None]) -> Callable[Arguments, Reply | None]:
+    """Let pages call this function, with the visit and with arguments that are all text."""
+    ACTIONS[function.__name__] = function
+    return function
+
+
+def call(function: Action, **arguments: object) -> Call:
+    return Call(function.__name__, {name: str(value) for name, value in arguments.items()})

@@ -1,1 +1,1 @@
-"""One file a page."""
+"""One file a page: how it is laid out, and what fills its slots."""

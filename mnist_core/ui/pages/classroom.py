@@ -1,130 +1,137 @@
 """The class: the board for everyone, and the join code and controls for the teacher."""
 
-import json
-from html import escape
-
 import segno
-import streamlit as st
+from markupsafe import Markup
 
-from mnist_core.lab.classroom import FEWEST_BOARD_IMAGES, MAX_NICKNAME_LENGTH, Classroom
-from mnist_core.lab.lab import OWNER
-from mnist_core.runs.comparison import describe
+from mnist_core.data.built_in import BUILT_IN
+from mnist_core.lab import board as boards
+from mnist_core.lab.classroom import MAX_NICKNAME_LENGTH
+from mnist_core.lab.datasets import CLASS_DATA
 from mnist_core.ui import widgets
-from mnist_core.ui.views.text import counted, percent, table
-from mnist_core.ui.visit import SERVED, Visit, then_refresh
-from mnist_core.ui.widgets import say
+from mnist_core.ui.actions import classroom as actions
+from mnist_core.ui.pages.page import Page
+from mnist_core.ui.views import teacher
+from mnist_core.ui.views.html import (
+    button,
+    does,
+    form,
+    join,
+    labelled,
+    note,
+    notice,
+    row,
+    select,
+    sets,
+    table,
+    tabs,
+    tag,
+    text_box,
+)
+from mnist_core.ui.visit import View, Visit, call
+from mnist_core.words import counted, percent
 
-REFRESH_SECONDS = 3
-
-
-def page(visit: Visit) -> None:
-    classroom = SERVED[-1].classroom
-    assert classroom
-    if visit.person != OWNER:
-        st.title("Class board")
-        membership(visit, classroom)
-        board(classroom)
-        return
-    left, right = st.columns([2, 3], gap="large")
-    with left:
-        st.title("Scan to join")
-        join_code(classroom)
-    with right:
-        st.title("Class board")
-        board(classroom)
-        with st.expander("Teacher's controls"):
-            controls(visit, classroom)
-            clearing(classroom)
+TEACHER_TABS = {"join": "Join and board", "students": "Students", "collection": "Class drawings"}
 
 
-def join_code(classroom: Classroom) -> None:
-    links = classroom.student_links()
-    place = st.container()
-    link = st.selectbox("This laptop is on several networks", links) if len(links) > 1 else links[0]
-    code = segno.make_qr(link).svg_inline(omitsize=True, light="#fff", border=3)
-    with place:
-        widgets.markup(f'<div class="join">{code}<p>{escape(link)}</p></div>', "join")
+def layout() -> None:
+    widgets.slots("heading", "body")
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def board(classroom: Classroom) -> None:
-    rows = [
-        (
-            rank,
-            entry.nickname,
-            percent(entry.accuracy),
-            describe(entry.run.record.settings),
-            f"{entry.run.record.settings.parameters:,}",
-        )
-        if entry.run
-        else ("–", entry.nickname, "no run yet", "", "")
-        for rank, entry in enumerate(classroom.board(), start=1)
-    ]
-    if rows:
-        st.html(table(("Rank", "Nickname", "Validation accuracy", "Settings", "Parameters"), rows))
-    here = counted(len(classroom.students_present()), "student")
-    say(
-        f"{here} connected. The board shows each member's best run, on images that all of them "
-        f"held out. A run must hold out at least {FEWEST_BOARD_IMAGES:,}."
-        if rows
-        else f"{here} connected. Nobody is on the board yet. Students join it on their Class page.",
-        "note quiet",
+def view(visit: Visit) -> View:
+    if not visit.site.is_class:
+        return View({"heading": tag("h1", "Your desk"), "body": personal_link(visit)})
+    if not visit.is_teacher:
+        body = join(membership(visit), board(visit), personal_link(visit))
+        return View({"heading": tag("h1", "Class board"), "body": body})
+    tab = visit.one_of("tab", TEACHER_TABS)
+    here = note(f"{counted(len(visit.site.students_present()), 'student')} connected")
+    if tab == "join":
+        body = tag("div.columns.joining", join_code(visit), tag("div.stack", board(visit)))
+    else:
+        body = teacher.students(visit) if tab == "students" else teacher.collection(visit)
+    return View(
+        {"heading": row(tag("h1", "Class"), tabs("tab", TEACHER_TABS, tab), here), "body": body}
     )
 
 
-def membership(visit: Visit, classroom: Classroom) -> None:
-    if nickname := classroom.register.nicknames.get(visit.person):
-        say(f"You are on the board as {nickname}.")
-        if st.button("Leave the board"):
-            with then_refresh(visit):
-                classroom.leave_board(visit.person)
-        return
-    with st.form("joining", border=False, width=420):
-        typed = st.text_input(
-            "Nickname",
-            max_chars=MAX_NICKNAME_LENGTH,
-            help="The class sees it, with your best run's settings and score.",
-        )
-        if st.form_submit_button("Join the board", type="primary"):
-            with then_refresh(visit):
-                classroom.join_board(visit.person, typed)
+def qr_code(link: str) -> Markup:
+    return Markup(segno.make_qr(link).svg_inline(omitsize=True, light="#fff", border=3))
 
 
-@st.fragment(run_every=REFRESH_SECONDS)
-def controls(visit: Visit, classroom: Classroom) -> None:
-    nicknames = classroom.register.nicknames
-    running = [
-        (person, desk, run)
-        for person, desk in classroom.lab.open_desks().items()
-        for run in desk.active_runs()
-    ]
-    say(f"{counted(len(running), 'run')} training or waiting", "label")
-    for person, desk, run in running:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            who = "You" if person == OWNER else nicknames.get(person, "A student")
-            say(f"{who}: {describe(run.record.settings)} ({run.record.status})")
-            st.button("Stop", key=f"stop_{run.id}", on_click=desk.stop, args=(run.id,))
-    say(f"{len(nicknames)} on the board", "label")
-    for person, nickname in nicknames.items():
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            say(nickname)
-            if st.button("Remove", key=f"remove_{person}"):
-                with then_refresh(visit):
-                    classroom.leave_board(person)
+def join_code(visit: Visit) -> Markup:
+    links = {link: link for link in visit.site.student_links()}
+    link = visit.one_of("_link", links)
+    others = len(links) > 1 and labelled(
+        "This computer is on several networks", select("Link", links, link, name="_link")
+    )
+    return tag("div.stack", tag("div.join", qr_code(link), tag("p", link)), others)
 
 
-def clearing(classroom: Classroom) -> None:
-    with st.popover("Clear the class"):
-        say(
-            "This deletes every student's runs and drawings, and the links stop working. Yours "
-            "are kept."
-        )
-        if st.button("Delete the class's data", type="primary"):
-            classroom.clear()
-            print(classroom.invitation(), flush=True)
-            # The old cookie died with the class. Fetching keeps the new code off the projector.
-            link = json.dumps(f"/class?code={classroom.register.teacher_code}")
-            st.html(
-                f"<script>fetch({link}).then(() => location.reload())</script>",
-                unsafe_allow_javascript=True,
+def board(visit: Visit) -> Markup:
+    classroom, drawings = visit.classroom, visit.site.lab.class_data
+    bases = {name: f"Validation accuracy on {name}" for name in BUILT_IN}
+    bases |= {CLASS_DATA: "Reading the class's handwriting"} if drawings else {}
+    basis = visit.one_of("basis", bases)
+    if drawings and basis == CLASS_DATA:
+        entries = boards.handwriting_board(classroom, drawings)
+        how = "Each member's best run, on the class's drawings that it did not learn from."
+    else:
+        entries = boards.validation_board(classroom, BUILT_IN[basis]())
+        how = "Each member's best run, on the images that all of them held out."
+    rows = (
+        (
+            entry.rank or "–",
+            tag("b" if entry.person == visit.person else "span", entry.nickname),
+            join(
+                percent(entry.accuracy, 2),
+                basis == CLASS_DATA and tag("small", f" of {entry.images}"),
             )
+            if entry.run
+            else "",
+            tag("small", entry.run.description if entry.run else entry.note),
+        )
+        for entry in entries
+    )
+    return join(
+        row(select("Ranked by", bases, basis, name="basis")),
+        table(("Rank", "Nickname", "Accuracy", "Run"), rows, ".board") if entries else None,
+        note(
+            how if entries else "Nobody is on the board yet. Students join it on their Class page."
+        ),
+    )
+
+
+def membership(visit: Visit) -> Markup:
+    entries = visit.site.register.now
+    if nickname := entries.nicknames.get(visit.person):
+        leave = button("Leave the board", **does(call(actions.leave_board)))
+        return row(tag("p", f"You are on the board as {nickname}."), leave)
+    box = text_box("Nickname", "nickname", maxlength=MAX_NICKNAME_LENGTH)
+    return join(
+        visit.person in entries.removed
+        and notice("Your teacher took your nickname off the board."),
+        form(call(actions.join_board), box, submit="Join the board"),
+        note("The class then sees your nickname, with your best run's settings and score."),
+    )
+
+
+def personal_link(visit: Visit) -> Markup:
+    heading = tag("h2", "Carry on from another device")
+    if not visit.text("_code"):
+        return tag("div.panel", heading, row(button("Show my personal code", **sets(_code=1))))
+    code = visit.site.register.personal_code(visit.person)
+    link = f"{visit.site.visitors_urls()[0]}?code={code}"
+    return tag(
+        "div.panel",
+        heading,
+        tag("p.formula", "-".join(code[start : start + 4] for start in range(0, len(code), 4))),
+        tag(
+            "p.breakable",
+            "Write it down, and type it where Digit Lab asks for a code. Or open ",
+            link,
+        ),
+        note("Keep it to yourself: whoever has it can open your work."),
+    )
+
+
+PAGE = Page(path="class", title="Class", layout=layout, view=view)

@@ -1,220 +1,91 @@
-"""Compare: runs side by side, the list of all runs, and sweeps."""
+"""Compare: all runs in one table, their curves, and sweeps."""
 
-import streamlit as st
+from markupsafe import Markup
 
-from mnist_core.errors import DigitLabError
-from mnist_core.lab.desk import MAX_NAME_LENGTH
-from mnist_core.reading.reader import read
-from mnist_core.runs import comparison
-from mnist_core.runs.store import Run
+from mnist_core.runs.sweeps import USUAL_VALUES, spreads, verdict
 from mnist_core.settings.settings import RULES
-from mnist_core.teaching.diagnosis import diagnose
 from mnist_core.ui import widgets
-from mnist_core.ui.sidebar import load_settings, settings_sidebar
-from mnist_core.ui.views import charts, images
-from mnist_core.ui.views.text import counted, notice, percent, table
-from mnist_core.ui.visit import Visit, then_refresh
-
-WHY_NOT_TEST = (
-    "Not by test accuracy: picking the best of many runs by their test marks would make the "
-    "winner's mark too good to be true."
+from mnist_core.ui.actions import runs
+from mnist_core.ui.pages.page import Page
+from mnist_core.ui.views import charts, progress, run_table
+from mnist_core.ui.views.html import (
+    NOTHING,
+    download,
+    form,
+    join,
+    labelled,
+    note,
+    row,
+    select,
+    tabs,
+    tag,
+    text_box,
 )
+from mnist_core.ui.visit import View, Visit, call
+from mnist_core.words import counted
+
+TABS = {"runs": "Your runs", "sweep": "Sweep a setting"}
+SEEDS = {"1": "1 seed", "3": "3 seeds"}
 
 
-def page(visit: Visit) -> None:
-    settings_sidebar(visit)
-    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
-        st.title("Compare runs")
-        section = widgets.sections("Side by side", "All runs", "Sweep a setting", key="comparing")
-    damaged_runs(visit)
-    runs = visit.desk.store.runs()
-    names = comparison.run_names(runs)
-    if section == "Sweep a setting":
-        sweeping(visit)
-        return
-    widgets.follow_queue(visit)
-    if not runs:
-        st.html(
-            notice(
-                "There are no runs yet. Press Train, change one setting, and train again. Or "
-                "sweep a setting, which does that for you."
-            )
-        )
-    elif section == "All runs":
-        manage(visit, names)
-        ranking(runs, names, with_settings=False)
-    else:
-        side_by_side(visit, runs, names)
+def layout() -> None:
+    widgets.slots("heading", "body")
 
 
-def damaged_runs(visit: Visit) -> None:
-    if damaged := visit.desk.store.damaged:
-        st.html(
-            notice(
-                f"{counted(len(damaged), 'stored run')} could not be opened, because of damage. "
-                "The others are fine.",
-                problem=True,
-            )
-        )
-        if st.button("Delete what is damaged"):
-            with then_refresh(visit):
-                for run_id in damaged:
-                    visit.desk.delete(run_id)
-
-
-def side_by_side(visit: Visit, runs: list[Run], names: dict[str, str]) -> None:
-    # A new run starts a new selection, so that it always shows up.
-    recent = list(dict.fromkeys([*filter(names.get, [visit.own_model]), *reversed(names)]))[:3]
-    ids = st.multiselect(
-        "Runs to compare", list(reversed(names)), sorted(recent), format_func=names.__getitem__,
-        max_selections=len(charts.PENS), persist_state="session",
-        key=f"compared_{len(runs)}_{runs[-1].id}",
-    )  # fmt: skip
-    if not (chosen := [visit.desk.run(run_id) for run_id in ids]):
-        return
-    unvalidated = not any(run.record.settings.validation_size for run in chosen)
-    training = st.toggle("Show training curves instead", value=unvalidated)
-    widgets.markup(
-        charts.overlaid_curves({names[r.id]: r.record for r in chosen}, training, 170), "overlay"
+def view(visit: Visit) -> View:
+    desk, tab = visit.desk, visit.one_of("tab", TABS)
+    heading = row(
+        tag("h1", "Compare"), tabs("tab", TABS, tab), progress.progress(desk, desk.active_runs())
     )
-    ranking(chosen, names, with_settings=True)
-    st.header("What the curves show")
-    ended = [run for run in chosen if not run.record.active]
-    st.html(
-        table(("Run", "Reading"), [(names[run.id], diagnose(run.record).sentence) for run in ended])
+    body = sweeping(visit) if tab == "sweep" else run_table.all_runs(visit)
+    return View({"heading": heading, "body": body})
+
+
+def sweeping(visit: Visit) -> Markup:
+    settings = {name: RULES[name].label for name in USUAL_VALUES}
+    name = visit.one_of("setting", settings)
+    usual = "; ".join(RULES[name].show(value) for value in USUAL_VALUES[name])
+    values = text_box(
+        "Values, with ; between them", "values", visit.text(f"_values {name}", usual), id=name
     )
-    st.header("Your drawing, read by each")
-    if visit.drawing:
-        st.html(
-            images.cards(
-                drawing_card(visit, run, names[run.id]) for run in chosen if run.record.snapshots
-            )
-        )
-    else:
-        widgets.say(
-            "Draw a digit on the first page, and every chosen run reads it here.", "note quiet"
-        )
-
-
-def drawing_card(visit: Visit, run: Run, name: str) -> str:
-    try:
-        return images.digit_card(read(visit.drawing, visit.desk.network(run.id)).digits[0], name)
-    except DigitLabError as problem:
-        return notice(f"{name}: {problem}", problem=True)
-
-
-def ranking(runs: list[Run], names: dict[str, str], with_settings: bool) -> None:
-    accuracies, images_shared = comparison.shared_accuracy(runs)
-    runs = sorted(runs, key=lambda run: -accuracies.get(run.id, -1))
-    settings = comparison.differing_settings(runs) if with_settings else {}
-    rows = []
-    for index, run in enumerate(runs):
-        record, gap, accuracy = run.record, comparison.gap(run), accuracies.get(run.id)
-        rank = (
-            "–" if accuracy is None else 1 + sum(other > accuracy for other in accuracies.values())
-        )
-        rows.append((
-            rank,
-            names[run.id] + ("" if record.status == "finished" else f" [{record.status}]"),
-            *(values[index] for values in settings.values()),
-            "not ranked" if accuracy is None else percent(accuracy),
-            "–" if gap is None else f"{100 * gap:+.1f} points",
-            f"{record.settings.parameters:,}",
-            f"{record.seconds:.1f} s",
-        ))  # fmt: skip
-    st.html(
-        table(
-            (
-                "Rank",
-                "Run",
-                *settings,
-                "Validation accuracy",
-                "Train–validation gap",
-                "Parameters",
-                "Time",
-            ),
-            rows,
-        )
+    seeds = labelled(
+        "Repeat with", select("Repeat with", SEEDS, visit.one_of("_seeds", SEEDS), name="seeds")
     )
-    basis = (
-        f"Ranked on the {images_shared:,} images that all of the ranked runs held out."
-        if accuracies
-        else ""
+    return join(
+        note(
+            "Train once for each value of one setting. All the other settings come from the sidebar."
+        ),
+        row(
+            labelled("Setting", select("Setting", settings, name, name="setting")),
+            form(call(runs.start_sweep, setting=name), values, seeds, submit="Start the sweep"),
+        ),
+        sweep_result(visit),
     )
-    unranked = (
-        "A run with no validation result is not ranked." if len(accuracies) < len(runs) else ""
+
+
+def sweep_result(visit: Visit) -> Markup:
+    sweeps = {
+        each.id: each for each in reversed(visit.desk.experiments.all()) if each.kind == "sweep"
+    }
+    if not sweeps:
+        return NOTHING
+    sweep = sweeps[visit.one_of("sweep", sweeps)]
+    trials = visit.desk.trial_records(sweep)
+    results = spreads(trials)
+    is_going = any(record and record.active for _, record in trials)
+    titles = {
+        key: f"{len(sweeps) - n}. {each.title}, {counted(len(each.trials), 'run')}"
+        for n, (key, each) in enumerate(sweeps.items())
+    }
+    return tag(
+        "div.panel",
+        row(
+            select("Sweep", titles, sweep.id, name="sweep"),
+            download("Download the chart", f"sweep/{sweep.id}"),
+        ),
+        charts.spread_chart(results),
+        not is_going and tag("p.lead", verdict(results)),
     )
-    widgets.say(f"{basis} {WHY_NOT_TEST if accuracies else ''} {unranked}", "note quiet")
 
 
-def manage(visit: Visit, names: dict[str, str]) -> None:
-    desk, ids = visit.desk, list(reversed(names))
-    with st.container(border=True):
-        left, right = st.columns(2)
-        st.session_state.managed = visit.own_model if visit.own_model in names else ids[0]
-        run = desk.run(left.selectbox(
-            "Run", ids, format_func=names.__getitem__, key="managed",
-            on_change=lambda: visit.choose(st.session_state.managed),
-        ))  # fmt: skip
-        key = f"name_{run.id}_{run.name}"  # Or a stale box would undo another tab's rename.
-        name = right.text_input(
-            "Rename it", run.name, MAX_NAME_LENGTH, key, placeholder="Type a name, and press Enter"
-        )
-        if name.split() != run.name.split():
-            with then_refresh(visit):
-                del st.session_state[key]
-                desk.rename(run.id, name)
-        if not run.record.active:
-            widgets.say(diagnose(run.record).sentence)
-        with st.container(horizontal=True):
-            if st.button("Draw against it"):
-                visit.choose(run.id)
-                st.switch_page(visit.pages["draw"])
-            if st.button("Load into the sidebar"):
-                with then_refresh(visit, "Its settings are now in the sidebar."):
-                    load_settings(visit, run.record.settings)
-            with st.popover("Delete", key=f"delete_{run.id}"):
-                if st.button("Delete this run for good", type="primary"):
-                    with then_refresh(visit, f"Deleted {names[run.id]}."):
-                        desk.delete(run.id)
-        if run.record.snapshots and not run.record.active:
-            widgets.downloads(visit, run)
-
-
-def sweeping(visit: Visit) -> None:
-    def values(name: str) -> str:
-        rule = RULES[name]
-        return f"{rule.label}: {' · '.join(rule.show(value) for value in comparison.SWEEPS[name])}"
-
-    widgets.say(
-        "Train once for each value of one setting. All the other settings come from the sidebar."
-    )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Setting",
-            comparison.SWEEPS,
-            format_func=values,
-            key="swept",
-            persist_state="session",
-            width=420,
-        )
-        thrice = st.toggle(
-            "Repeat with 3 seeds",
-            key="thrice",
-            persist_state="session",
-            help="Luck alone changes a result a little. Three seeds show by how much.",
-        )
-        if st.button("Start the sweep", type="primary", disabled=bool(visit.phase)):
-            with then_refresh(visit):
-                visit.desk.train_group(
-                    f"sweep {name}", comparison.sweep(visit.settings, name, 3 if thrice else 1)
-                )
-    widgets.follow_queue(visit, f"sweep {name}")
-    runs = visit.desk.latest_group(f"sweep {name}")
-    if results := comparison.spreads(runs, name):
-        widgets.markup(
-            charts.spread_chart({each.label: each.accuracies for each in results}), "spread"
-        )
-    if runs and not any(run.record.active for run in runs):
-        widgets.say(comparison.sweep_verdict(results), "lead")
-    widgets.slot("group")
+PAGE = Page(path="compare", title="Compare", layout=layout, view=view, has_sidebar=True)

@@ -1,89 +1,230 @@
-"""Lessons, and the glossary."""
+"""The path of lessons, one lesson, the report and the glossary."""
 
-from functools import lru_cache
-from html import escape
+from urllib.parse import urlencode
 
-import numpy as np
-import streamlit as st
+from markupsafe import Markup
 
-from mnist_core.lab.desk import Desk
+from mnist_core.lab import coursework, marking
+from mnist_core.lab.studying import Attempt, attempt_at, finding_of
+from mnist_core.teaching.course import LESSONS, NUMBERS, PARTS
 from mnist_core.teaching.glossary import GLOSSARY
-from mnist_core.teaching.lessons import LESSONS, Finding, Outcome
 from mnist_core.ui import widgets
-from mnist_core.ui.views import charts, images
-from mnist_core.ui.views.text import notice
-from mnist_core.ui.visit import Visit, then_refresh
-from mnist_core.ui.widgets import say
+from mnist_core.ui.actions import lessons
+from mnist_core.ui.pages.page import Page
+from mnist_core.ui.views import charts, progress
+from mnist_core.ui.views.findings import explanation, finding_chart
+from mnist_core.ui.views.html import (
+    button,
+    checkbox,
+    chip,
+    does,
+    download,
+    join,
+    note,
+    notice,
+    row,
+    sets,
+    tabs,
+    tag,
+    terms,
+    text_box,
+    writing_box,
+)
+from mnist_core.ui.views.report import parts_on_offer
+from mnist_core.ui.visit import View, Visit, call
+from mnist_core.words import counted
+
+TABS = {"": "The path", "report": "Your report", "glossary": "Glossary"}
 
 
-def page(visit: Visit) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
-        st.title("Lessons")
-        section = widgets.sections("Experiments", "Glossary", key="learning")
-    if section == "Glossary":
-        entries = (f"<p><b>{term}.</b> {escape(meaning)}</p>" for term, meaning in GLOSSARY.items())
-        st.html(f'<div class="glossary">{"".join(entries)}</div>')
-        return
-    left, right = st.columns([1, 4], gap="medium")
-    key = left.radio(
-        "Lesson", LESSONS, format_func=lambda key: LESSONS[key].title, key="lesson",
-        label_visibility="collapsed", persist_state="session",
-    )  # fmt: skip
-    with right:
-        experiment(visit, key)
+def layout() -> None:
+    widgets.slots("heading", "body")
 
 
-def experiment(visit: Visit, key: str) -> None:
-    lesson, desk = LESSONS[key], visit.desk
-    runs = desk.latest_group(f"lesson {key}")
-    busy = any(run.record.active for run in runs)
-    st.header(lesson.question)
-    with st.container(horizontal=True, vertical_alignment="center", key="method"):
-        say(lesson.method)
-        if st.button("Run the experiment", type="primary", disabled=busy):
-            with then_refresh(visit):
-                desk.train_group(f"lesson {key}", lesson.settings(visit.settings.seed))
-    widgets.follow_queue(visit, f"lesson {key}")
-    if len(runs) != len(lesson.runs):
-        say("Make a guess first. Then run it, which takes a few seconds.", "note quiet")
-        return
-    if all(run.record.status == "finished" for run in runs):
-        show_finding(
-            finding(
-                desk, key, tuple(run.id for run in runs), tuple(run.record.batches for run in runs)
-            )
+def view(visit: Visit) -> View:
+    key = visit.text("lesson")
+    if key in LESSONS:
+        attempt = attempt_at(visit.desk, key)
+        return View({"heading": lesson_heading(key), "body": lesson(visit, attempt)})
+    tab = key if key in TABS else ""
+    body = {"": path, "report": report_form, "glossary": glossary}[tab](visit)
+    return View({"heading": row(tag("h1", "Lessons"), tabs("lesson", TABS, tab)), "body": body})
+
+
+def path(visit: Visit) -> Markup:
+    attempts = {key: attempt_at(visit.desk, key) for key in LESSONS}
+    done = sum(attempt.is_done for attempt in attempts.values())
+
+    def stop(key: str) -> Markup:
+        attempt = attempts[key]
+        state = "done" if attempt.is_done else "begun" if attempt.guess else ""
+        words = tag("span", tag("b", attempt.lesson.title), tag("small", attempt.lesson.question))
+        badge = tag(
+            f"span.badge{f'.{state}' if state else ''}", "✓" if attempt.is_done else NUMBERS[key]
         )
-    elif not busy:
-        st.html(notice("This experiment did not finish. Run it again."))
-    widgets.slot("group")
-
-
-@lru_cache(maxsize=64)
-def finding(desk: Desk, key: str, run_ids: tuple[str, ...], batches: tuple[int, ...]) -> Finding:
-    pairs = zip(run_ids, batches, strict=True)
-    return LESSONS[key].explain(
-        *(
-            Outcome(desk.run(i).record, desk.network(i, 0), desk.network(i, batch))
-            for i, batch in pairs
+        return tag(
+            "button.stop", badge, words, state and tag("span.unseen", state), **sets(lesson=key)
         )
+
+    parts = (
+        tag("section", tag("h2", f"Part {number}: {title}"), (stop(each.key) for each in part))
+        for number, (title, part) in enumerate(PARTS.items(), start=1)
+    )
+    return join(
+        tag(
+            "div.progress",
+            tag("span", f"{done} of {len(LESSONS)} done"),
+            charts.bar(done / len(LESSONS)),
+        ),
+        tag("div.path", parts),
     )
 
 
-def show_finding(found: Finding) -> None:
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        say(found.figures, "lead")
-        say(
-            found.reason
-            if found.as_expected
-            else f"That is not the usual result, so try another seed. Usually: {found.reason}"
+def lesson_heading(key: str) -> Markup:
+    following = list(LESSONS)[NUMBERS[key] :]
+    return row(
+        tag("h1", f"{NUMBERS[key]}. {LESSONS[key].title}"),
+        button("All lessons", **sets(lesson="")),
+        button("Next lesson", **sets(lesson=following[0]))
+        if following
+        else button("Your report", **sets(lesson="report")),
+    )
+
+
+def lesson(visit: Visit, attempt: Attempt) -> Markup:
+    this, key = attempt.lesson, attempt.lesson.key
+    is_locked = bool(attempt.guess and attempt.experiment)
+    choices = (
+        chip(
+            choice,
+            choice == attempt.guess,
+            disabled=is_locked and choice != attempt.guess,
+            **does(call(lessons.guess, lesson=key, choice=choice)),
         )
-    with right:
-        say("Accuracy", "label")
-        st.html(charts.meters(found.accuracies))
-    with left:
-        strips = (
-            images.pixels(np.hstack(list(examples.images[:5])), 170, title)
-            for title, examples in (found.samples or {}).items()
+        for choice in this.choices
+    )
+    steps = [
+        tag("section", tag("h2", "Guess"), tag("p.lead", this.question), row(choices)),
+        tag("section", tag("h2", "Run"), tag("p", this.method), running(visit, attempt)),
+    ]
+    if attempt.has_result or attempt.answer:
+        answer = writing_box(
+            this.prompt,
+            "answer",
+            attempt.answer,
+            call(lessons.explain, lesson=key),
+            coursework.MAX_ANSWER_LENGTH,
         )
-        st.html(images.gallery(strips))
+        setting_up = button("Set it up for me", **does(call(lessons.take_next_step, lesson=key)))
+        steps += [
+            tag("section", tag("h2", "Explain"), answer),
+            tag(
+                "section",
+                tag("h2", "Now change this yourself"),
+                row(tag("p", this.next_step.text), setting_up),
+            ),
+        ]
+    return tag(
+        "div.lesson",
+        steps[:2],
+        tag("section.see", see(visit, attempt), terms(*this.terms)),
+        steps[2:],
+    )
+
+
+def running(visit: Visit, attempt: Attempt) -> Markup:
+    seeds = [run.record.settings.seed for run in attempt.runs.values()]
+    seed = (seeds[0] + 1) % 2**32 if attempt.has_result else 0
+    start = button(
+        "Run again with another seed" if attempt.has_result else "Run the experiment",
+        "" if attempt.has_result else ".primary",
+        disabled=bool(attempt.active_runs) or not (attempt.guess or visit.is_teacher),
+        **does(call(lessons.run_lesson, lesson=attempt.lesson.key, seed=seed)),
+    )
+    return row(
+        start, progress.progress(visit.desk, attempt.active_runs, len(attempt.lesson.trials))
+    )
+
+
+def see(visit: Visit, attempt: Attempt) -> Markup:
+    if attempt.has_result and not visit.text("_guesses"):
+        finding = finding_of(visit.desk, attempt)
+        guesses = visit.is_teacher and row(button("The class's guesses", **sets(_guesses=1)))
+        return join(
+            tag("h2", "See"),
+            finding_chart(finding),
+            explanation(finding, attempt.lesson.reason),
+            guesses,
+        )
+    if visit.is_teacher:
+        counts = marking.class_guesses(visit.classroom, attempt.lesson)
+        total = sum(counts.values())
+        chart = charts.bar_chart(
+            {choice: n / max(total, 1) for choice, n in counts.items()}, counts
+        )
+        back = attempt.has_result and row(button("The result", **sets(_guesses="")))
+        return join(tag("h2", f"The class's guesses: {total}"), tag("div.finding", chart), back)
+    if attempt.runs and not attempt.active_runs:
+        return join(tag("h2", "See"), notice("This experiment did not finish. Run it again."))
+    waiting = (
+        "The networks are training."
+        if attempt.active_runs
+        else "Make your guess, then run the experiment."
+    )
+    return join(
+        tag("h2", "See"), tag("div.finding.empty", note(waiting, " The result shows here."))
+    )
+
+
+def report_form(visit: Visit) -> Markup:
+    desk, work = visit.desk, visit.desk.coursework.now
+    if not (offered := parts_on_offer(desk)):
+        return notice("There is nothing to report yet. Do a lesson, or train a network.")
+    chosen = [
+        key for key in offered if visit.text(f"part {key}", "" if desk.store.get(key) else "1")
+    ]
+    parts, done = ",".join(chosen), marking.handed_in(desk)
+    can_hand_in = visit.site.is_class and not visit.is_teacher
+    return tag(
+        "div.panel",
+        row(
+            text_box(
+                "Your name",
+                "name",
+                work.name,
+                maxlength=coursework.MAX_NAME_LENGTH,
+                **does(call(lessons.sign)),
+            )
+        ),
+        tag(
+            "div.ticks",
+            (checkbox(title, f"part {key}", key in chosen) for key, title in offered.items()),
+        ),
+        writing_box(
+            "Notes on your own experiments",
+            "notes",
+            work.answers.get("notes", ""),
+            call(lessons.write_notes),
+            coursework.MAX_ANSWER_LENGTH,
+        ),
+        row(
+            can_hand_in
+            and button("Hand it in", ".primary", **does(call(lessons.hand_in, parts=parts))),
+            download("Download the report", f"report?{urlencode({'parts': parts})}"),
+            note(
+                f"Handed in at {done.at[:16]}."
+                if done
+                else f"It has {counted(len(chosen), 'part')}."
+            ),
+        ),
+    )
+
+
+def glossary(visit: Visit) -> Markup:
+    return tag(
+        "div.glossary",
+        (tag("p", tag("b", f"{term}. "), meaning) for term, meaning in GLOSSARY.items()),
+    )
+
+
+PAGE = Page(path="lessons", title="Lessons", layout=layout, view=view, in_address=("lesson",))

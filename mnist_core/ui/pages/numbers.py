@@ -1,104 +1,125 @@
 """Whole numbers: written on a wide canvas, or found in a picture."""
 
-import threading
-from html import escape
-from urllib.parse import urlsplit
+import json
+from functools import lru_cache
 
-import streamlit as st
-from PIL import Image
-from streamlit.delta_generator import DeltaGenerator
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from markupsafe import Markup
 
-from mnist_core.reading.reader import Found, every_digit, in_picture, read
+from mnist_core.data.dataset import DIGIT_NAMES
+from mnist_core.lab.models import STARTER
+from mnist_core.reading.canvas import WIDE
+from mnist_core.reading.reader import Digit, Found, Reading, every_digit, read
 from mnist_core.ui import widgets
+from mnist_core.ui.pages.page import Page
 from mnist_core.ui.views import images
-from mnist_core.ui.views.text import notice
-from mnist_core.ui.visit import Visit, then_refresh
+from mnist_core.ui.views.html import NOTHING, button, join, note, notice, row, tabs, tag, upload
+from mnist_core.ui.views.stage import model_picker, pad_tools
+from mnist_core.ui.visit import View, Visit
 
-WIDTH, HEIGHT, PEN = 720, 200, 9
-MOST_CARDS = 40
-ONE_PICTURE_AT_A_TIME = threading.Lock()  # A large one takes hundreds of megabytes to decode.
-
-
-def page(visit: Visit) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
-        st.title("Read a whole number")
-        with st.container(width=320):
-            model = widgets.pick_model(visit, "Answering")
-    section = widgets.sections("Write it", "Upload a picture", "Use the camera", key="source")
-    if section == "Write it":
-        writing(visit, model)
-    else:
-        picture(visit, model, from_camera=section == "Use the camera")
+SOURCES = {"write": "Write it", "upload": "Upload a picture", "camera": "Use the camera"}
+MOST_CARDS = 60
 
 
-@st.fragment
-def writing(visit: Visit, model: str) -> None:
-    with st.container(horizontal=True, gap="medium", key="writing"):
-        with st.container(width=WIDTH):
-            ink = widgets.drawing_pad("number", WIDTH, HEIGHT, PEN)
-            widgets.clear_button("number")
-        beside = st.container(key="result")
-    if ink is None or not ink.any():
-        with beside:
-            widgets.say("Write a few digits, with a little space between them.", "note quiet")
-    else:
-        show_reading(visit, model, images.preview(Image.fromarray(ink)), every_digit(ink), beside)
+def layout() -> None:
+    widgets.slots("model", "heading")
+    widgets.drawing_pad(WIDE)
+    widgets.slots("source")
+    widgets.keyed_slot("answer")
+    widgets.slots("digits")
 
 
-def picture(visit: Visit, model: str, from_camera: bool) -> None:
-    key = f"picture_{st.session_state.setdefault('pictures_read', 0)}"
-    here = urlsplit(st.context.url or "")
-    file, beside = None, None
-    if not from_camera:
-        file = st.file_uploader(
-            "A photo, scan or drawing of handwritten digits. It is read, and not kept.", key=key
+def view(visit: Visit) -> View:
+    if visit.pen_is_down:
+        return View({})
+    source = visit.one_of("tab", SOURCES)
+    with visit.site.held_lock:
+        picture = visit.site.pictures.get(visit.person) if source != "write" else None
+    found = (
+        written(json.dumps(visit.strokes))
+        if source == "write"
+        else picture.found
+        if picture
+        else []
+    )
+    network, aside = visit.desk.network(visit.desk.chosen_model()), NOTHING
+    if network.classes != DIGIT_NAMES or not network.framed:
+        network = visit.desk.network(STARTER)
+        aside = note("Your chosen model does not read digits, so the starter model answers here.")
+    reading = read(found, network)
+    boxes = images.boxes(reading.digits)
+    has_input = bool(visit.strokes if source == "write" else picture)
+    return View(
+        {
+            "model": model_picker(visit),
+            "heading": row(tag("h1", "Read a whole number"), tabs("tab", SOURCES, source)),
+            "pad": join(pad_tools("Write a number here, such as 3.14"), tag("div.boxes", boxes)),
+            "source": join(
+                source_controls(visit, source),
+                picture
+                and tag("div.boxed", tag("img", src=picture.preview, alt="Your picture"), boxes),
+            ),
+            "answer": number(reading),
+            "digits": join(
+                aside, cards(reading) if found else has_input and notice(nothing_found(source))
+            ),
+        }
+    )
+
+
+@lru_cache(maxsize=64)
+def written(strokes: str) -> list[Found]:
+    return every_digit(WIDE.ink(json.loads(strokes))) if strokes != "[]" else []
+
+
+def source_controls(visit: Visit, source: str) -> Markup:
+    if source == "write":
+        return tag("span.needs-pad")
+    if source == "upload":
+        chooser = upload("Choose a picture", "picture", visit.desk.limits.upload_megabytes)
+        return row(
+            chooser,
+            note("A photo, scan or drawing of handwritten digits. It is read, and not kept."),
         )
-    elif here.scheme == "https" or here.hostname in ("localhost", "127.0.0.1"):
-        camera, beside = st.columns(2, gap="large")
-        file = camera.camera_input("Hold the digits up to the camera.", key=f"{key}_camera")
-    else:
-        st.html(
-            notice(
-                "Browsers allow the camera only on secure addresses. Choose Upload a picture: on "
-                "a phone, that can take a photo too."
-            )
+    return tag(
+        "div.camera",
+        tag(
+            "video", autoplay=True, muted=True, playsinline=True, aria_label="What the camera sees"
+        ),
+        button("Take a photo", ".primary", data_shutter=True),
+        notice(
+            "There is no camera here. Browsers allow one only on secure addresses, and with your "
+            "permission. Choose Upload a picture: on a phone, that can take a photo too."
+        ),
+    )
+
+
+def nothing_found(source: str) -> str:
+    advice = "" if source == "write" else " Dark ink, seen from straight above, works best."
+    return f"No digit found.{advice}"
+
+
+def number(reading: Reading) -> Markup:
+    def written_as(digit: Digit) -> Markup:
+        return join(digit.prefix, digit.label if digit.sure else tag("span.unsure", digit.label))
+
+    return tag("div.number", (tag("div", map(written_as, digits)) for digits in reading.rows))
+
+
+def cards(reading: Reading) -> Markup:
+    def caption(digit: Digit) -> Markup:
+        return join(
+            tag("b", digit.label), f" {max(digit.probabilities):.0%}" if digit.sure else " not sure"
         )
-    if file:
-        with then_refresh(visit), ONE_PICTURE_AT_A_TIME:
-            st.session_state.picture = None
-            upright, found = in_picture(take(file))
-            st.session_state.picture = images.preview(upright), found
-    if st.session_state.get("picture"):
-        preview, found = st.session_state.picture
-        show_reading(visit, model, preview, found, beside or st.container())
+
+    count = len(reading.digits)
+    return join(
+        note("What the network is given for each digit:"),
+        images.gallery(
+            images.pixels(each.image, caption(each), ".medium")
+            for each in reading.digits[:MOST_CARDS]
+        ),
+        count > MOST_CARDS and note(f"These are the first {MOST_CARDS} of {count} digits."),
+    )
 
 
-def take(file: UploadedFile) -> bytes:
-    """The upload's bytes. Streamlit would hold on to them until the tab closes."""
-    st.session_state.pictures_read += 1
-    context = get_script_run_ctx()
-    if context and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
-    return file.getvalue()
-
-
-def show_reading(
-    visit: Visit, model: str, preview: str, found: list[Found], place: DeltaGenerator
-) -> None:
-    reading = read(found, visit.desk.network(model))
-    with place:
-        with st.container(key="answer"):
-            st.html(f'<div class="number">{escape(reading.text)}</div>')
-        if not found:
-            st.html(
-                notice(
-                    "No digit found. Dark ink on plain paper, seen from straight above, works best."
-                )
-            )
-        st.html(images.boxed(preview, reading.digits))
-    st.html(images.cards(images.digit_card(digit) for digit in reading.digits[:MOST_CARDS]))
-    if len(found) > MOST_CARDS:
-        widgets.say(f"These are the first {MOST_CARDS} of {len(found)} digits.", "note quiet")
+PAGE = Page(path="numbers", title="Numbers", layout=layout, view=view, canvas=WIDE)

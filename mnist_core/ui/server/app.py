@@ -1,52 +1,34 @@
-"""What stands around the Streamlit script: the lab, the gate and the /live route."""
+"""The Streamlit script, with our own routes beside it and the gate in front."""
 
 import gc
 import importlib
-import json
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import cv2
 import streamlit as st
 from PIL import Image
-from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from threadpoolctl import threadpool_limits
 
-from mnist_core.errors import DigitLabError
-from mnist_core.lab.addresses import origin
-from mnist_core.lab.classroom import Classroom
-from mnist_core.lab.lab import Lab
+from mnist_core.data.built_in import mnist
 from mnist_core.network.network import starter_network
-from mnist_core.ui import shell, visit
-from mnist_core.ui.server.gate import Gate, person_with
-from mnist_core.ui.views import live
-
-MAX_LIVE_REQUEST_BYTES = 4_000
-
-
-def open_lab() -> Lab:
-    try:
-        return Lab()
-    except DigitLabError as problem:
-        raise SystemExit(f"digit-lab: {problem}") from None
+from mnist_core.ui import shell
+from mnist_core.ui.server.downloads import download_routes
+from mnist_core.ui.server.gate import Gate
+from mnist_core.ui.server.live import live
+from mnist_core.ui.server.static import compressed_static
+from mnist_core.ui.server.uploads import Uploads
+from mnist_core.ui.site import Site
 
 
-def warm_up() -> None:
-    """Load what the first stroke needs while the browser is still loading the page."""
-    importlib.import_module("pandas")  # Streamlit imports it on a component's first use.
-    Image.preinit()
-    starter_network()
-
-
-def app_options(lab: Lab, classroom: Classroom | None = None) -> dict[str, Any]:
+def app_options(site: Site) -> dict[str, Any]:
     """The arguments of `st.App`, for both `streamlit run app.py` and `digit-lab serve`."""
-    visit.SERVED.append(visit.Served(lab, classroom))
+    threading.Thread(target=warm_up, daemon=True).start()
 
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
@@ -54,30 +36,31 @@ def app_options(lab: Lab, classroom: Classroom | None = None) -> dict[str, Any]:
         threadpool_limits(1)
         cv2.setNumThreads(1)
         gc.freeze()
-        threading.Thread(target=warm_up, daemon=True).start()
-        here = origin(st.get_option("server.address") or "localhost", st.get_option("server.port"))
-        print(
-            classroom.invitation() if classroom else f"Digit Lab is running at {here}", flush=True
-        )
-        print("Press Ctrl+C to stop it.", flush=True)
+        site.port = st.get_option("server.port")  # Streamlit moves on from a port that is taken.
+        print(f"{site.invitation()}\nPress Ctrl+C to stop it.", flush=True)
         try:
             yield
         finally:
-            lab.close()
+            site.lab.close()
 
-    async def live_view(request: Request) -> Response:
-        person = person_with(request.cookies, classroom)
-        try:
-            if not person or int(request.headers["content-length"]) > MAX_LIVE_REQUEST_BYTES:
-                return Response(status_code=400)
-            asked = live.Request(**json.loads(await request.body()))
-            return JSONResponse(vars(await run_in_threadpool(live.view, lab.desk(person), asked)))
-        except (ValueError, TypeError, KeyError):
-            return Response(status_code=400)
-
+    base = site.base_path
+    routes = [
+        Route(f"{base}/live", partial(live, site), methods=["POST"]),
+        Route(f"{base}/upload/{{kind}}", Uploads(site).receive, methods=["POST"]),
+        *download_routes(site),
+    ]
     return {
+        "script_path": partial(shell.show_app, site),
         "lifespan": lifespan,
-        "routes": [Route("/live", live_view, methods=["POST"])],
-        "middleware": [Middleware(Gate, classroom=classroom)],
+        "routes": routes,
+        "middleware": [Middleware(Gate, site=site), Middleware(compressed_static, base_path=base)],
         "on_script_error": shell.explain_error,
     }
+
+
+def warm_up() -> None:
+    """Load what the first page needs while the browser is still on its way."""
+    _ = mnist().id
+    starter_network()
+    Image.preinit()
+    importlib.import_module("pandas")  # Streamlit imports it on a component's first use.

@@ -1,93 +1,112 @@
-"""Every request passes here first. In a class, nothing gets further without a ticket."""
+"""Every request passes here first, and leaves with the name of the person who made it."""
 
-from collections.abc import Mapping
-from urllib.parse import urlencode, urlsplit
+from fnmatch import fnmatch
+from urllib.parse import urlsplit
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit import get_option
 
-from mnist_core.lab.classroom import Classroom
 from mnist_core.lab.lab import OWNER
+from mnist_core.ui.server.addresses import is_this_computer
+from mnist_core.ui.server.admission import Admission, is_forwarded, refusal
+from mnist_core.ui.site import Site
 
-A_YEAR = 365 * 24 * 3600
-NO_TICKET = "To join this class, scan the QR code or open the link that your teacher is showing."
-FULL = "This class is full. Try again when someone has left, or ask your teacher."
-REFUSAL = (
-    '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
-    '<meta name="color-scheme" content="light dark"><title>Digit Lab</title>'
-    '<body style="font:1.2rem/1.5 system-ui;max-width:30rem;margin:15vh auto;padding:1rem">'
-    "<h1>Digit Lab</h1><p>{}</p>"
-)
-
-
-def person_with(cookies: Mapping[str, str], classroom: Classroom | None) -> str | None:
-    return classroom.holder(cookies.get(classroom.cookie, "")) if classroom else OWNER
+PERSON_HEADER = "x-digit-lab-person"
+HEALTH_CHECKS = ("/_stcore/health", "/_stcore/host-config")
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, classroom: Classroom | None) -> None:
-        self.app, self.classroom = app, classroom
+    def __init__(self, app: ASGIApp, site: Site) -> None:
+        self.app, self.site, self.admission = app, site, Admission(site)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
+        self.drop_public_prefix(scope)
         request = HTTPConnection(scope)
-        if response := self.turn_away(request):
+        person = self.person_or_answer(request)
+        if isinstance(person, Response):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": 1008})
-            return await response(scope, receive, send)
-        if self.classroom and scope["type"] == "websocket":
-            return await self.attend(self.classroom, request, receive, send)
+            return await person(scope, receive, send)
+        headers = MutableHeaders(scope=scope)
+        headers[PERSON_HEADER] = person
+        # Given another origin, Streamlit would ask an outside service for this computer's address.
+        del headers["origin"]
+        if scope["type"] == "websocket" and person != OWNER:
+            return await self.attend(person, request, receive, send)
         await self.app(scope, receive, send)
 
-    def turn_away(self, request: HTTPConnection) -> Response | None:
-        # Given another site's request, Streamlit would ask an outside service for its own address.
-        source = request.headers.get("origin")
-        if source and urlsplit(source).netloc != request.headers.get("host"):
+    def drop_public_prefix(self, scope: Scope) -> None:
+        """A proxy may pass the prefix on, or take it off."""
+        prefix = self.site.public_path if self.site.public_url else ""
+        if prefix and scope["path"].startswith(f"{prefix}/"):
+            scope["path"] = scope["path"].removeprefix(prefix)
+
+    def person_or_answer(self, request: HTTPConnection) -> str | Response:
+        path = request.scope["path"]
+        if not self.is_our_host(request):
+            return refusal(
+                "Digit Lab does not answer to that name. To publish it, see the teacher's guide.",
+                403,
+            )
+        if not self.is_our_origin(request):
             return refusal("Digit Lab does not answer other sites.", 403)
-        if not (classroom := self.classroom):
-            return None
-        person = person_with(request.cookies, classroom)
-        if "code" in request.query_params:
-            return admit(classroom, request)
-        if not person:
-            return refusal(NO_TICKET, 403)
-        return None if classroom.has_room_for(person) else refusal(FULL, 503)
+        if "/_stcore/upload_file" in path or "/_stcore/agent" in path:  # We use neither.
+            return refusal("There is nothing here.", 404)
+        if self.site.is_private and not is_forwarded(request):
+            return OWNER
+        if not self.site.is_class and path.endswith(HEALTH_CHECKS):
+            return ""
+        return self.admission.person_or_answer(request)
+
+    def is_our_host(self, request: HTTPConnection) -> bool:
+        """Any site can point its own name at this computer, so the owner's must be a local one."""
+        host = host_name(f"//{request.headers.get('host', '')}")
+        if self.site.is_private and not is_forwarded(request):
+            return is_this_computer(host)
+        allowed = get_option("server.allowedHosts")
+        return not allowed or any(fnmatch(host, pattern) for pattern in allowed)
+
+    def is_our_origin(self, request: HTTPConnection) -> bool:
+        if not (origin := request.headers.get("origin")):
+            return True
+        own = [request.headers.get("host"), urlsplit(self.site.public_url).netloc]
+        if origin.partition("://")[2] in filter(None, own):
+            return True
+        if self.site.is_private:
+            return False
+        names = [host_name(each) for each in get_option("server.corsAllowedOrigins")]
+        names.append(host_name(f"//{get_option('browser.serverAddress').rpartition('//')[2]}"))
+        is_named = host_name(origin) in names and not is_this_computer(host_name(origin))
+        is_listed = origin in get_option("server.corsAllowedOrigins")
+        return is_named or is_listed or not get_option("server.enableCORS")
 
     async def attend(
-        self, classroom: Classroom, request: HTTPConnection, receive: Receive, send: Send
+        self, person: str, request: HTTPConnection, receive: Receive, send: Send
     ) -> None:
         """Count an open tab, and hang up on it once the class has been cleared."""
-        person = person_with(request.cookies, classroom) or ""
 
         async def receive_while_welcome() -> Message:
             message = await receive()
-            welcome = person_with(request.cookies, classroom)
-            return message if welcome else {"type": "websocket.disconnect", "code": 1008}
+            is_welcome = self.admission.holder(request)
+            return message if is_welcome else {"type": "websocket.disconnect", "code": 1008}
 
-        classroom.connections[person] += 1
+        tab, tabs = (person, self.admission.address_of(request)), self.site.tabs
+        tabs[tab] += 1
         try:
             await self.app(request.scope, receive_while_welcome, send)
         finally:
-            classroom.connections[person] -= 1
+            tabs[tab] -= 1
+            if not tabs[tab]:
+                del tabs[tab]
 
 
-def admit(classroom: Classroom, request: HTTPConnection) -> Response:
-    """Swap the link's code for a cookie, and take the code out of the address bar."""
-    ticket = classroom.ticket_for(
-        request.query_params["code"], request.cookies.get(classroom.cookie, "")
-    )
-    if not ticket:
-        return refusal(f"That link is wrong, or its class has ended. {NO_TICKET}", 403)
-    if not classroom.has_room_for(classroom.holder(ticket)):
-        return refusal(FULL, 503)
-    rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "code"])
-    page = "/class" if request.url.path == "/class" else "/"
-    response = RedirectResponse(f"{page}?{rest}" if rest else page, 303)
-    response.set_cookie(classroom.cookie, ticket, max_age=A_YEAR, httponly=True)
-    return response
-
-
-def refusal(message: str, status: int) -> Response:
-    return HTMLResponse(REFUSAL.format(message), status, headers={"Cache-Control": "no-store"})
+def host_name(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""

@@ -1,1 +1,1 @@
-"""HTML and SVG as plain strings. They cost a fraction of a chart library, and need no Streamlit."""
+"""HTML made in Python. Nothing here imports Streamlit."""

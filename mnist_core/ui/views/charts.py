@@ -1,198 +1,125 @@
-"""Line charts and bar charts. Lines differ by dash as well as colour, and text never scales."""
+"""Line charts and bar charts. They stretch to their place, and their text never does."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 
-from mnist_core.runs.curves import MEASURES, Curve, curve, telling_range
-from mnist_core.runs.record import Record
-from mnist_core.ui.views.text import percent
+from markupsafe import Markup
 
-Range = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Pen:
-    colour: str
-    dashes: str = "none"
-    width: float = 2.6
-
-
-PENS = (
-    Pen("#3b7ddd"),
-    Pen("#dd7414", "8 4"),
-    Pen("#17a07c", "2 3"),
-    Pen("#c259b8", "11 3 2 3"),
-    Pen("#d9485b", "4 7"),
-    Pen("#8891a0", "17 4"),
-)
-VALIDATION, TRAINING, PREVIOUS = PENS[0], PENS[1], Pen("#8891a088", width=1.5)
+from mnist_core.runs.curves import Curve, Range
+from mnist_core.runs.sweeps import Spread
+from mnist_core.ui.views.html import NOTHING, tag
+from mnist_core.words import percent
 
 
 @dataclass(frozen=True)
-class Line:
-    label: str
-    points: Curve
-    pen: Pen
+class Axis:
+    range: Range
+    ticks: Mapping[float, str]
+
+    def share(self, value: float) -> float:
+        """Where a value is along the axis, in per cent."""
+        low, high = self.range
+        return round(min(100 * (value - low) / (high - low), 1000), 2)
 
 
-def ticks(low: float, high: float, most: int) -> list[float]:
-    """Round numbers: multiples of 1, 2 or 5 times a power of ten."""
+def round_numbers(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten."""
     rough = (high - low) / most
     power = 10 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
 
 
-def polyline(points: str, pen: Pen) -> str:
-    look = f'stroke="{pen.colour}" stroke-width="{pen.width}" stroke-dasharray="{pen.dashes}"'
-    return f'<polyline points="{points}" {look}/>'
+def number_axis(limits: Range, most: int = 4) -> Axis:
+    return Axis(limits, {value: f"{value:g}" for value in round_numbers(*limits, most)})
 
 
-def legend(lines: Sequence[Line]) -> str:
-    keys = (
-        f"<span><svg>{polyline('0,5 30,5', line.pen)}</svg>{escape(line.label)}</span>"
-        for line in lines
+def percent_axis(limits: Range, most: int = 4) -> Axis:
+    return Axis(limits, {value: f"{100 * value:g}%" for value in round_numbers(*limits, most)})
+
+
+def shape(kind: str, points: Curve, across: Axis, up: Axis) -> Markup:
+    """A line or an area. `kind` is its tag and its class, such as "polyline.training"."""
+    places = [f"{across.share(x)},{round(100 - up.share(y), 2)}" for x, y in points]
+    return tag(kind, points=" ".join(places * 2 if len(places) == 1 else places))
+
+
+def marker(across: Axis, value: float, label: str = "") -> Markup:
+    x = f"{across.share(value)}%"
+    return tag(
+        "g",
+        tag("line.marker", x1=x, x2=x, y2="100%"),
+        tag("text", label, x=x, dx=6, y="100%", dy=-8),
     )
-    return f'<div class="legend">{"".join(keys)}</div>'
 
 
 def line_chart(
-    lines: Sequence[Line],
-    labels: tuple[str, str],
-    x_range: Range,
-    y_range: Range,
-    height: int = 220,
-    marker: float | None = None,
-    keyed: bool = True,
-) -> str:
-    def across(x: float) -> float:
-        return round(100 * (x - x_range[0]) / (x_range[1] - x_range[0]), 2)
-
-    def down(y: float) -> float:
-        return round(max(100 * (y_range[1] - y) / (y_range[1] - y_range[0]), -1000), 2)
-
-    parts = [
-        f'<line x2="100%" y1="{down(y)}%" y2="{down(y)}%"/>'
-        f'<text x="-8" y="{down(y)}%" dy="5" text-anchor="end">{y:g}</text>'
-        for y in ticks(*y_range, most=5)
-    ]
-    parts += [
-        f'<text x="{across(x)}%" y="100%" dy="18" text-anchor="middle">{x:g}</text>'
-        for x in ticks(*x_range, most=6)
-    ]
-    parts.append(f'<text x="50%" y="100%" dy="34" text-anchor="middle">{labels[0]}</text>')
-    parts.append('<svg viewBox="0 0 100 100" preserveAspectRatio="none">')
-    for line in reversed(lines):
-        parts.append(polyline(" ".join(f"{across(x)},{down(y)}" for x, y in line.points), line.pen))
-    parts.append("</svg>")
-    if marker is not None:
-        parts.append(
-            f'<line class="marker" x1="{across(marker)}%" x2="{across(marker)}%" y2="100%"/>'
+    title: object, across: Axis, up: Axis, shapes: Sequence[Markup], marks: object = NOTHING
+) -> Markup:
+    grid = [
+        (
+            tag("line", x2="100%", y1=y, y2=y),
+            tag("text", label, x=-6, y=y, dy="0.3em", text_anchor="end"),
         )
-    return (
-        f'<figure class="chart"><figcaption><b>{labels[1]}</b>{legend(lines) if keyed else ""}'
-        f'</figcaption><svg class="plot" height="{height}" role="img" '
-        f'aria-label="{labels[1]} against {labels[0]}">{"".join(parts)}</svg></figure>'
+        for y, label in (
+            (f"{100 - up.share(value):.2f}%", label) for value, label in up.ticks.items()
+        )
+    ]
+    lines = tag("svg", shapes, viewBox="0 0 100 100", preserveAspectRatio="none")
+    plot = tag("svg.plot", tag("g", grid), ticks_below(across), lines, marks, aria_hidden="true")
+    return tag("figure.chart", tag("figcaption", title), tag("div.area", plot))
+
+
+def ticks_below(across: Axis) -> Markup:
+    labels = (
+        tag("text", label, x=f"{across.share(value)}%", y="100%", dy="1.3em", text_anchor="middle")
+        for value, label in across.ticks.items()
     )
+    return tag("g", labels)
 
 
-def side_by_side(charts: Sequence[str]) -> str:
-    return f'<div class="charts">{"".join(charts)}</div>'
+def legend(*kinds: str) -> Markup:
+    """Each kind is the class of a line, and also its name."""
+    keys = (
+        tag("span", tag("svg", tag(f"polyline.{kind.split()[0]}", points="1,5 27,5")), kind)
+        for kind in kinds
+    )
+    return tag("span.legend", keys)
 
 
-def best_curve(record: Record, measure: str) -> Curve:
-    """Validation where there is any, else training."""
-    return curve(record, f"val_{measure}" if record.settings.validation_size else measure)
+def bar(share: float) -> Markup:
+    return tag("span.bar", tag("i", style=f"width:{share:.1%}"))
 
 
-def run_curves(record: Record | None, previous: Record | None, batch: int | None = None) -> str:
-    """A run's loss and accuracy, with the run before it as a faint line."""
-    charts = []
-    for measure, title in MEASURES.items():
-        lines = []
-        if record and record.settings.validation_size:
-            lines.append(Line("validation", curve(record, f"val_{measure}"), VALIDATION))
-        if record:
-            lines.append(Line("training", curve(record, measure), TRAINING))
-        if previous:
-            lines.append(Line("previous run", best_curve(previous, measure), PREVIOUS))
-        x_range = (0, record.planned_epochs if record else 10)
-        y_range = telling_range([line.points for line in lines], measure)
-        marker = record.epoch_at(batch) if record and batch is not None else None
-        charts.append(line_chart(lines, ("Epoch", title), x_range, y_range, 150, marker))
-    return side_by_side(charts)
-
-
-def overlaid_curves(
-    records: Mapping[str, Record], training: bool = False, height: int = 200
-) -> str:
-    charts, lines = [], []
-    epochs = max(record.planned_epochs for record in records.values())
-    for measure, title in MEASURES.items():
-        prefix = "" if training else "val_"
-        lines = [
-            Line(name, curve(record, prefix + measure), pen)
-            for (name, record), pen in zip(records.items(), PENS, strict=False)
-        ]
-        labels = ("Epoch", f"{'Training' if training else 'Validation'} {title.lower()}")
-        y_range = telling_range([line.points for line in lines], measure)
-        charts.append(line_chart(lines, labels, (0, epochs), y_range, height, keyed=False))
-    return legend(lines) + side_by_side(charts)
-
-
-def probability_bars(probabilities: Sequence[float] = ()) -> str:
-    """With no probabilities, the empty chart."""
-    columns = []
-    for digit, share in enumerate(probabilities if len(probabilities) else [0.0] * 10):
-        best = " best" if share and share == max(probabilities) else ""
-        figure = f"<span>{share:.0%}</span>" if share >= 0.005 else ""
-        columns.append(
-            f'<div class="column{best}"><div class="track">'
-            f'<i style="height:{share:.1%}">{figure}</i></div>{digit}</div>'
-        )
-    title = '<p class="label">Probability of each digit</p>'
-    return f'<div class="bars">{title}<div class="columns">{"".join(columns)}</div></div>'
-
-
-def progress(share: float) -> str:
-    return f'<div class="progress"><i style="width:{share:.1%}"></i></div>'
-
-
-def meters(shares: Mapping[str, float], decimals: int = 1) -> str:
+def bar_chart(shares: Mapping[str, float], figures: Mapping[str, object] | None = None) -> Markup:
     """Labelled bars from 0 to 100%."""
     rows = (
-        f"<span>{escape(label)}</span>{progress(share)}<span>{percent(share, decimals)}</span>"
+        (tag("span", label), bar(share), tag("b", figures[label] if figures else percent(share)))
         for label, share in shares.items()
     )
-    return f'<div class="meters">{"".join(rows)}</div>'
+    return tag("div.meters", rows)
 
 
-def spread_chart(groups: Mapping[str, Sequence[float]]) -> str:
-    """A row for each group, with a dot for each seed's accuracy."""
-    values = [100 * value for group in groups.values() for value in group]
-    margin = max((max(values) - min(values)) / 8, 0.1)
-    low, high = min(values) - margin, min(max(values) + margin, 100)
-
-    def across(value: float) -> str:
-        return f"{(value - low) / (high - low):.2%}"
-
-    parts = [
-        f'<line x1="{across(x)}" x2="{across(x)}" y2="100%"/>'
-        f'<text x="{across(x)}" y="100%" dy="18" text-anchor="middle">{x:g}</text>'
-        for x in ticks(low, high, most=6)
-    ]
-    for row, (label, group) in enumerate(groups.items()):
-        y, ends = 52 * row + 36, (across(100 * min(group)), across(100 * max(group)))
-        parts.append(f'<text y="{y - 16}">{escape(label)}: {sum(group) / len(group):.2%}</text>')
-        parts.append(f'<line x2="100%" y1="{y}" y2="{y}"/>')
-        parts.append(f'<line class="marker" x1="{ends[0]}" x2="{ends[1]}" y1="{y}" y2="{y}"/>')
-        parts += [
-            f'<circle cx="{across(100 * v)}" cy="{y}" r="7" fill="#3b7dddcc"/>' for v in group
+def spread_chart(results: Sequence[Spread]) -> Markup:
+    """A row for each value, with a dot for each seed's accuracy."""
+    values = [accuracy for spread in results for accuracy in spread.accuracies] or [0, 1]
+    margin = max((max(values) - min(values)) / 8, 0.001)
+    axis = percent_axis((max(min(values) - margin, 0), min(max(values) + margin, 1)), most=5)
+    rows = []
+    for spread in results:
+        dots = [
+            tag("circle", cx=f"{axis.share(each)}%", cy="50%", r=7) for each in spread.accuracies
         ]
-    parts.append(
-        '<text x="50%" y="100%" dy="34" text-anchor="middle">'
-        "Validation accuracy (%), one dot a seed</text>"
+        figures = [percent(spread.mean, 2)] if dots else []
+        figures += [f"{spread.diverged} diverged"] if spread.diverged else []
+        track = tag(
+            "svg.plot", tag("line", x2="100%", y1="50%", y2="50%"), dots, aria_hidden="true"
+        )
+        rows.append((tag("span", spread.label), track, tag("b", ", ".join(figures) or "–")))
+    scale = (tag("span"), tag("svg.plot.scale", ticks_below(axis), aria_hidden="true"), tag("span"))
+    return tag(
+        "figure.spread",
+        tag("figcaption", "Validation accuracy, one dot a seed"),
+        tag("div.meters", rows, scale),
     )
-    return f'<svg class="plot spread" height="{52 * len(groups)}">{"".join(parts)}</svg>'

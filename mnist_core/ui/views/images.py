@@ -3,78 +3,70 @@
 import base64
 import io
 from collections.abc import Iterable, Sequence
-from html import escape
+from math import ceil
 
+import cv2
 import numpy as np
+from markupsafe import Markup
 from PIL import Image
 
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.reading.reader import Digit
-from mnist_core.ui.views.charts import probability_bars
+from mnist_core.ui.views.html import tag
 
-BLUE, ORANGE = np.array([90, 160, 255]), np.array([255, 140, 30])
+BLUE, ORANGE, UNLIT = np.array([130, 190, 255]), np.array([255, 150, 50]), np.array([22, 29, 42])
+# 255 colours, from orange for -1 through dark for 0 to blue for 1, and a last one that is clear.
+STRENGTHS = np.linspace(-1, 1, 255)[:, np.newaxis]
+PALETTE = (UNLIT + abs(STRENGTHS) * (np.where(STRENGTHS > 0, BLUE, ORANGE) - UNLIT)).astype(
+    np.uint8
+)
+CLEAR = 255
 
 
-def data_url(picture: Image.Image, kind: str = "png") -> str:
+def data_url(picture: Image.Image, kind: str = "png", **options: object) -> str:
     content = io.BytesIO()
-    picture.save(content, kind)
+    picture.save(content, kind, **options)
     return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
 
 
-def pixels(image: Pixels, width: int, caption: str = "") -> str:
+def image_url(image: Pixels) -> str:
+    return data_url(Image.fromarray(image))
+
+
+def pixels(image: Pixels, caption: object = "", style: str = "") -> Markup:
     """A small image, enlarged with its pixels showing."""
-    source = data_url(Image.fromarray(image))
-    return (
-        f'<figure class="pixels"><img src="{source}" width="{width}" alt="{escape(caption)}">'
-        f"<figcaption>{escape(caption)}</figcaption></figure>"
-    )
+    picture = tag("img", src=image_url(image), alt="")
+    return tag(f"figure.pixels{style}", picture, caption != "" and tag("figcaption", caption))
 
 
-def gallery(items: Iterable[str]) -> str:
-    return f'<div class="gallery">{"".join(items)}</div>'
+def gallery(items: Iterable[Markup]) -> Markup:
+    return tag("div.gallery", items)
 
 
-def pickable(content: str, value: str, label: str, chosen: bool, style: str = "") -> str:
-    return (
-        f'<button data-pick="{escape(value)}" aria-label="{escape(label)}" '
-        f'aria-pressed="{str(chosen).lower()}" style="{style}">{content}</button>'
-    )
+def shades(values: Floats, strongest: float | Floats | None = None) -> Pixels:
+    """Places in the palette."""
+    limit = np.abs(values).max() if strongest is None else strongest
+    return (127.5 + 127 * (values / np.maximum(limit, 1e-12)).clip(-1, 1)).astype(np.uint8)
 
 
 def signed(values: Floats) -> Pixels:
-    """Positive numbers as light blue, negative ones as darker orange, and zero as black."""
-    share = (values / (np.percentile(np.abs(values), 98) or 1)).clip(-1, 1)[..., np.newaxis]
-    return np.where(share > 0, share * BLUE, -0.75 * share * ORANGE).astype(np.uint8)
+    """Positive numbers as blue, negative ones as orange, and zero as dark."""
+    return PALETTE[shades(values, float(np.percentile(np.abs(values), 99.5)))]
 
 
-def heat_map(image: Pixels, heat: Floats) -> Pixels:
-    """The digit in dim grey, glowing where the heat is."""
-    share = (heat / (heat.max() or 1))[..., np.newaxis]
-    glow = np.clip(share * (450, 240, 70), 0, 255)
-    return np.maximum(glow, image[..., np.newaxis] * 0.25).astype(np.uint8)
-
-
-def mosaic(tiles: Pixels, columns: int) -> Pixels:
-    """Colour tiles in rows, with a grey line between them."""
-    spare = -len(tiles) % columns
-    tiles = np.pad(tiles, ((0, spare), (0, 1), (0, 1), (0, 0)), constant_values=70)
-    rows = tiles.reshape(-1, columns, *tiles.shape[1:]).swapaxes(1, 2)
-    return rows.reshape(-1, columns * tiles.shape[2], 3)[:-1, :-1]
-
-
-def digit_card(digit: Digit, title: str = "") -> str:
-    answer = (
-        f"<b>{digit.digit}</b>" if digit.sure else f'<b class="unsure">{digit.digit}</b> not sure'
-    )
-    return (
-        f'<div class="card"><span>{escape(title)}</span>'
-        f"<div><header>{answer}{pixels(digit.image, 56)}"
-        f"</header>{probability_bars(digit.probabilities)}</div></div>"
-    )
-
-
-def cards(items: Iterable[str]) -> str:
-    return f'<div class="cards">{"".join(items)}</div>'
+def feature_maps_url(maps: Floats, columns: int, side: int, gap: int) -> str:
+    """Maps, given by row, column and filter, as tiles in rows with clear gaps between them."""
+    count = maps.shape[2]
+    strongest = np.maximum(np.abs(maps).max(axis=(0, 1)), 0.3 * np.abs(maps).max())
+    small, pitch = shades(maps, strongest), side + gap
+    sheet = np.full((ceil(count / columns) * pitch - gap, columns * pitch - gap), CLEAR, np.uint8)
+    for index in range(count):
+        top, left = pitch * (index // columns), pitch * (index % columns)
+        tile = cv2.resize(small[:, :, index], (side, side), interpolation=cv2.INTER_NEAREST_EXACT)
+        sheet[top : top + side, left : left + side] = tile
+    picture = Image.fromarray(sheet)
+    picture.putpalette(PALETTE.tobytes() + bytes(3))
+    return data_url(picture, transparency=CLEAR, compress_level=2)
 
 
 def preview(picture: Image.Image) -> str:
@@ -83,13 +75,11 @@ def preview(picture: Image.Image) -> str:
     return data_url(small, "jpeg")
 
 
-def boxed(source: str, digits: Sequence[Digit]) -> str:
-    """A picture with a box and an answer on each digit."""
-    boxes = []
+def boxes(digits: Sequence[Digit]) -> list[Markup]:
+    """A box and an answer for each digit, to lay over its picture."""
+    found = []
     for digit in digits:
         left, top, right, bottom = digit.box
         place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
-        boxes.append(
-            f'<span style="{place}"><b>{digit.digit}{"" if digit.sure else "?"}</b></span>'
-        )
-    return f'<div class="boxed"><img src="{source}" alt="Your picture">{"".join(boxes)}</div>'
+        found.append(tag("span.box", tag("b", digit.label, "" if digit.sure else "?"), style=place))
+    return found

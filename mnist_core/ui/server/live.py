@@ -1,0 +1,101 @@
+"""The /live route: do a page's action, if it has one, and send the slots that have changed."""
+
+import json
+import logging
+import zlib
+from dataclasses import asdict, replace
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from mnist_core.errors import DigitLabError
+from mnist_core.ui.pages.all_pages import pages_of
+from mnist_core.ui.server.gate import PERSON_HEADER
+from mnist_core.ui.sidebar import sidebar_version
+from mnist_core.ui.site import Site
+from mnist_core.ui.views.html import message
+from mnist_core.ui.visit import ACTIONS, Reply, View, Visit
+
+MAX_REQUEST_BYTES = 500_000
+# Milliseconds until it is worth asking again.
+WHILE_TRAINING, WHILE_WAITING, WHILE_IDLE = 200, 1_000, 2_000
+UNEXPECTED = "Something went wrong. Your work is safe. Reload the page to go on."
+
+
+async def live(site: Site, request: Request) -> Response:
+    try:
+        if int(request.headers["content-length"]) > MAX_REQUEST_BYTES:
+            return Response(status_code=413)
+        asked = json.loads(await request.body())
+        state = {str(name): str(value) for name, value in asked.get("state", {}).items()}
+        strokes = [[[float(x), float(y)] for x, y in stroke] for stroke in asked.get("strokes", [])]
+        visit = Visit(
+            site, request.headers[PERSON_HEADER], state, strokes, bool(asked.get("penIsDown"))
+        )
+        pages_of(site)[asked["page"]]
+    except (ValueError, TypeError, KeyError, AttributeError):
+        return Response(status_code=400)
+    return Response(
+        json.dumps(await run_in_threadpool(answer, visit, asked)), media_type="application/json"
+    )
+
+
+def answer(visit: Visit, asked: dict[str, Any]) -> dict[str, Any]:
+    page, desk, restored = pages_of(visit.site)[asked["page"]], visit.desk, None
+    if page.canvas and asked.get("restore"):
+        restored = desk.choices.now.drawings.get(page.canvas.name, [])
+        visit = replace(visit, strokes=restored)
+    elif page.canvas and asked.get("drawn"):
+        desk.choices.keep_drawing(page.canvas.name, visit.strokes)
+    reply, view = None, View({})
+    try:
+        if called := asked.get("call"):
+            reply = perform(visit, called)
+            if reply.go in ("", page.path):
+                visit = replace(visit, state={**visit.state, **reply.state})
+        view = page.view(visit)
+    except DigitLabError as problem:
+        reply = Reply(str(problem), is_problem=True)
+    except Exception:
+        logging.getLogger(__name__).exception("The %s page failed.", page.path)
+        reply = Reply(UNEXPECTED, is_problem=True)
+    hashes = {name: zlib.crc32(html.encode(errors="replace")) for name, html in view.slots.items()}
+    have = asked.get("have") or {}
+    return {
+        "slots": {
+            name: [hashes[name], html]
+            for name, html in view.slots.items()
+            if have.get(name) != hashes[name]
+        },
+        "then": view.then and asdict(view.then),
+        "reply": reply and reply_as_json(reply),
+        "strokes": restored,
+        "sidebar": sidebar_version(desk) if page.has_sidebar and not visit.pen_is_down else None,
+        "wait": wait(visit),
+    }
+
+
+def perform(visit: Visit, called: dict[str, Any]) -> Reply:
+    arguments = {name: str(value) for name, value in called["arguments"].items()}
+    try:
+        return ACTIONS[called["name"]](visit, **arguments) or Reply()
+    except DigitLabError as problem:
+        return Reply(str(problem), is_problem=True)
+
+
+def reply_as_json(reply: Reply) -> dict[str, object]:
+    return {
+        "message": message(reply) if reply.message else "",
+        "state": reply.state,
+        "go": reply.go,
+    }
+
+
+def wait(visit: Visit) -> int:
+    desk = visit.desk
+    waits = [desk.queue_place(run.id).seconds for run in desk.active_runs()]
+    if desk.tuning_status or any(seconds < 1 for seconds in waits):
+        return WHILE_TRAINING
+    return WHILE_WAITING if waits else WHILE_IDLE

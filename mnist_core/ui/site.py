@@ -1,0 +1,92 @@
+"""One running server: its lab, who can reach it, and what it holds for each person."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from hashlib import sha256
+from urllib.parse import urlsplit
+
+from cachetools import TTLCache
+
+from mnist_core.data.dataset import Dataset
+from mnist_core.lab.classroom import MAX_VISITORS, Classroom
+from mnist_core.lab.lab import OWNER, Lab
+from mnist_core.lab.register import Register
+from mnist_core.reading.reader import Found
+from mnist_core.ui.server.addresses import EVERY_NETWORK, local_addresses, origin
+
+SECONDS_TO_HOLD_AN_UPLOAD = 1_800
+IMAGES_IN_ALL_PREVIEWS = 400_000
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An upload, which is read and never stored."""
+
+    preview: str
+    found: list[Found]
+
+
+@dataclass(eq=False)
+class Site:
+    lab: Lab
+    address: str
+    port: int
+    is_private: bool
+    """Whether only this computer can reach it, so that whoever sits there is the owner."""
+    is_class: bool = False
+    public_url: str = ""
+    base_path: str = ""
+    """The prefix that Streamlit itself was told to serve under."""
+    max_visitors: int = MAX_VISITORS
+    tabs: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """How many tabs are open, by person and by the address that they come from."""
+
+    def __post_init__(self) -> None:
+        self.held_lock = threading.Lock()
+        self.pictures: TTLCache[str, Picture] = TTLCache(100, SECONDS_TO_HOLD_AN_UPLOAD)
+        self.previews: TTLCache[str, Dataset] = TTLCache(
+            IMAGES_IN_ALL_PREVIEWS,
+            SECONDS_TO_HOLD_AN_UPLOAD,
+            getsizeof=lambda data: len(data.train) + len(data.test),
+        )
+        # Cookies ignore the port, so two classes on one computer need different names.
+        self.cookie = f"digit_lab_{sha256(bytes(self.lab.home.resolve())).hexdigest()[:8]}"
+        self.classroom = Classroom(self.lab, self.register) if self.is_class else None
+
+    @cached_property
+    def register(self) -> Register:
+        return Register(self.lab.home / "classroom.json")
+
+    @property
+    def public_path(self) -> str:
+        """The prefix as a browser sees it, with no slash at the end."""
+        return urlsplit(self.public_url).path.rstrip("/") if self.public_url else self.base_path
+
+    def students_present(self) -> set[str]:
+        return {person for person, _ in list(self.tabs)} - {OWNER}
+
+    def owners_url(self) -> str:
+        return self.public_url or f"{origin(self.address, self.port)}{self.base_path}/"
+
+    def visitors_urls(self) -> list[str]:
+        """One for each network that the computer is on right now, the likeliest first."""
+        if self.public_url or self.address not in EVERY_NETWORK:
+            return [self.owners_url()]
+        return [f"{origin(host, self.port)}{self.base_path}/" for host in local_addresses()]
+
+    def student_links(self) -> list[str]:
+        return [f"{url}?code={self.register.now.student_code}" for url in self.visitors_urls()]
+
+    def invitation(self) -> str:
+        if self.is_private:
+            return f"Digit Lab is running at {self.owners_url().rstrip('/')}"
+        code = self.register.now.teacher_code
+        if self.is_class:
+            return f"Students: {self.student_links()[0]}\nTeacher: {self.owners_url()}class?code={code}"
+        return (
+            f"Digit Lab is running at {self.visitors_urls()[0]}\n"
+            "Others can reach it, so each browser gets its own desk. Yours is at this link.\n"
+            f"Owner: {self.owners_url()}?code={code}"
+        )

@@ -1,0 +1,90 @@
+"""Bringing in a data set or a Keras model."""
+
+from markupsafe import Markup
+
+from mnist_core.data.dataset import Dataset
+from mnist_core.data.limits import MAX_NAME_LENGTH
+from mnist_core.ui.actions import drawings, models
+from mnist_core.ui.views.browsing import sizes
+from mnist_core.ui.views.html import (
+    button,
+    does,
+    form,
+    join,
+    note,
+    row,
+    table,
+    tag,
+    text_box,
+    upload,
+)
+from mnist_core.ui.views.images import gallery, pixels
+from mnist_core.ui.visit import Visit, call
+
+PREVIEWED_IMAGES = 8
+
+
+def import_panel(visit: Visit) -> Markup:
+    with visit.site.held_lock:
+        data = visit.site.previews.get(visit.person)
+    if data:
+        return preview(data)
+    limit = visit.desk.limits.upload_megabytes
+    data_panel = tag(
+        "div.panel",
+        tag("h2", "A data set"),
+        tag(
+            "p",
+            "A folder or zip with a folder of pictures for each class, an .npz file, IDX files, or a CSV file with a label and 784 pixels in each row.",
+        ),
+        row(
+            upload("Choose files", "data", limit, multiple=True),
+            upload("Choose a folder", "data", limit, webkitdirectory=True),
+        ),
+        note(f"Up to {limit} MB. You see a preview before anything is kept."),
+    )
+    return tag("div.columns", data_panel, model_panel(visit))
+
+
+def model_panel(visit: Visit) -> Markup:
+    opened = [model for model in visit.desk.models.saved.values() if not model.tuning]
+    rows = (
+        row(
+            tag("b", model.title),
+            button("Draw with it", **does(call(models.draw_with, model=model.id))),
+            button("Remove", **does(call(models.remove_model, model=model.id))),
+        )
+        for model in opened
+    )
+    return tag(
+        "div.panel",
+        tag("h2", "A Keras model"),
+        tag(
+            "p",
+            "Open a .keras file that takes 28×28 images, to draw against it and look inside it.",
+        ),
+        row(upload("Open a model", "model", visit.desk.limits.upload_megabytes, accept=".keras")),
+        rows,
+    )
+
+
+def preview(data: Dataset) -> Markup:
+    how = (
+        "These look like drawings, so they are cropped and centred as yours are."
+        if data.framed
+        else "These look like ready-made images, so they are left as they are."
+    )
+    rows = []
+    for label, name in enumerate(data.classes):
+        images = data.train.images[data.train.labels == label]
+        rows.append((name, f"{len(images):,}", gallery(map(pixels, images[:PREVIEWED_IMAGES]))))
+    name_box = text_box("Name", "name", data.name, maxlength=MAX_NAME_LENGTH, id=data.id)
+    return join(
+        tag("h2", "Preview"),
+        tag("p", sizes(data), " ", how),
+        row(
+            form(call(drawings.keep_import, data_id=data.id), name_box, submit="Keep it"),
+            button("Discard", **does(call(drawings.discard_import))),
+        ),
+        table(("Class", "Training images", "The first ones"), rows),
+    )

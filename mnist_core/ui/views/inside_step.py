@@ -1,0 +1,118 @@
+"""Look inside: one step of gradient descent, on a copy of the network."""
+
+from functools import lru_cache
+
+import numpy as np
+from markupsafe import Markup
+
+from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
+from mnist_core.network.descent import Step, cross_entropy, one_step
+from mnist_core.network.layers import Conv2D, Dense
+from mnist_core.network.network import Network
+from mnist_core.ui.views.charts import bar_chart
+from mnist_core.ui.views.html import (
+    button,
+    card,
+    join,
+    labelled,
+    note,
+    row,
+    select,
+    sets,
+    tag,
+    terms,
+)
+from mnist_core.ui.views.images import gallery, pixels, signed
+from mnist_core.ui.views.inside_unit import laid_out
+from mnist_core.ui.views.scene import Scene
+from mnist_core.words import counted
+
+MOST_STEPS = 30
+NOTHING_TO_LEARN = 0.99
+
+
+@lru_cache(maxsize=8)
+def step_after(network: Network, image: bytes, label: int, taken: int) -> Step:
+    """The next step, after this many."""
+    if taken:
+        network = step_after(network, image, label, taken - 1).after
+    return one_step(network, np.frombuffer(image, np.uint8).reshape(IMAGE_SHAPE), label)
+
+
+def stepped(scene: Scene, image: Pixels) -> tuple[Network, Markup]:
+    """The copy after the steps so far, and the working of the latest."""
+    visit, network = scene.visit, scene.network
+    own_answer = int(visit.desk.network(scene.model).probabilities(scene.image[None]).argmax())
+    label = visit.number("_right answer", 0, len(network.classes) - 1, default=own_answer)
+    # The count belongs to this network, drawing and answer. Changing any of them starts afresh.
+    key = f"_steps {scene.model} {scene.moment} {label} {hash(scene.image.tobytes())}"
+    taken = visit.number(key, 0, MOST_STEPS)
+    step = step_after(network, image.tobytes(), label, max(taken - 1, 0))
+    choices = select("Right answer", dict(enumerate(network.classes)), label, name="_right answer")
+    advice = f"{counted(taken, 'step')} on a copy. Your network is unchanged."
+    if not taken and step.probability_before > NOTHING_TO_LEARN:
+        advice = "It has little to learn here. Wind back to the start, or choose another answer."
+    controls = row(
+        labelled("The right answer is", choices),
+        button("Take a step", ".primary", disabled=taken == MOST_STEPS, **sets(**{key: taken + 1})),
+        button("Start again", disabled=not taken, **sets(**{key: 0})),
+        note(advice),
+    )
+    cards = tag("div.cards", working(step, network.classes[label], is_taken=taken > 0))
+    words = terms("Forward pass", "Loss", "Backpropagation", "Gradient", "Gradient descent")
+    return step.after if taken else network, join(controls, cards, words)
+
+
+def working(step: Step, name: str, is_taken: bool) -> list[Markup]:
+    before = step.probability_before
+    shares = {"before": before} | ({"after": step.probability_after} if is_taken else {})
+    loss = f"−ln {before:.3g} = {cross_entropy(before):.3g}"
+    return [
+        card(
+            "1. Forward pass",
+            note(f"The probability of the right answer, {name}:"),
+            bar_chart(shares),
+        ),
+        card(
+            "2. Loss",
+            tag("p.formula", loss),
+            note("The less likely the right answer, the higher the loss."),
+        ),
+        card(
+            "3. The error flows back",
+            errors(step),
+            note("Backpropagation: blue units should fire more, and orange less."),
+        ),
+        card("4. Weights are nudged", nudges(step)),
+    ]
+
+
+def errors(step: Step) -> Markup:
+    """From the first layer on the left to the output on the right, as on the stage."""
+    pictures = []
+    for layer, gradient in zip(step.before.layers, step.gradients.of_outputs, strict=True):
+        if isinstance(layer, Dense | Conv2D):
+            by_unit = -gradient.reshape(-1, gradient.shape[-1]).sum(axis=0)
+            pictures.append(signed(laid_out(by_unit, is_first=False)))
+    names = [*(f"layer {number}" for number in range(1, len(pictures))), "output"]
+    shown = [pixels(picture, name) for picture, name in zip(pictures, names, strict=True)][-3:]
+    return tag("div.flow", Markup("<span>←</span>").join(shown))
+
+
+def nudges(step: Step) -> Markup:
+    """The first layer's unit that changes most, and the sum for one of its weights."""
+    index = next(i for i, weights in enumerate(step.before.weights) if weights.ndim > 1)
+    kernel, gradient = step.before.weights[index], step.gradients.of_weights[index]
+    place = np.unravel_index(np.abs(gradient).argmax(), gradient.shape)
+    change = signed(laid_out(-gradient[..., place[-1]], is_first=True))
+    new = step.after.weights[index][place]
+    return join(
+        gallery(
+            [
+                pixels(change, style=".medium"),
+                note(f"The change to the weights of unit {place[-1] + 1}, in layer 1."),
+            ]
+        ),
+        note("weight − rate × gradient:"),
+        tag("p", f"{kernel[place]:.4f} − {step.rate:g} × {gradient[place]:.3g} = {new:.4f}"),
+    )

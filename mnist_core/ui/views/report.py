@@ -1,0 +1,105 @@
+"""A report to hand in: one HTML file that needs nothing else, and prints well."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+
+from markupsafe import Markup
+
+from mnist_core.lab.desk import Desk
+from mnist_core.lab.studying import attempt_at, finding_of
+from mnist_core.runs.experiments import Experiment
+from mnist_core.runs.record import Record
+from mnist_core.runs.sweeps import spreads, verdict
+from mnist_core.settings.presets import PRESETS, nearest_preset
+from mnist_core.teaching.course import LESSONS, NUMBERS
+from mnist_core.ui.views import charts, curves
+from mnist_core.ui.views.assets import asset
+from mnist_core.ui.views.findings import finding_chart
+from mnist_core.ui.views.html import join, note, table, tag
+from mnist_core.words import percent
+
+MOST_RUNS_OFFERED = 12
+
+
+def parts_on_offer(desk: Desk) -> dict[str, str]:
+    """The lessons that were begun, the sweeps, and the latest runs by hand, each by its id."""
+    attempts = (attempt_at(desk, key) for key in LESSONS)
+    lessons = {
+        a.lesson.key: f"{NUMBERS[a.lesson.key]}. {a.lesson.title}"
+        for a in attempts
+        if a.guess or a.answer or a.runs
+    }
+    sweeps = {each.id: each.title for each in desk.experiments.all() if each.kind == "sweep"}
+    runs = [run for run in desk.runs_by_hand() if not run.record.active][-MOST_RUNS_OFFERED:]
+    return lessons | sweeps | {run.id: run.title for run in runs}
+
+
+def report(desk: Desk, parts: Collection[str]) -> str:
+    name = desk.coursework.now.name
+    title = f"Digit Lab report{f' by {name}' if name else ''}"
+    runs = [(run.title, run.record) for run in desk.store.runs() if run.id in parts]
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width"),
+        tag("title", title),
+        tag("style", Markup(asset("figures.css", "report.css"))),
+    )
+    body = tag(
+        "body",
+        tag("h1", title),
+        note(date.today().isoformat()),
+        (lesson_section(desk, key) for key in LESSONS if key in parts),
+        (sweep_section(desk, each) for each in desk.experiments.all() if each.id in parts),
+        bool(runs)
+        and tag(
+            "section",
+            tag("h2", "Runs"),
+            charts.legend("training", "validation"),
+            curves.small_multiples(runs, "accuracy"),
+            runs_table(runs),
+        ),
+        bool(notes := desk.coursework.now.answers.get("notes", ""))
+        and tag("section", tag("h2", "Notes"), tag("blockquote", notes)),
+    )
+    return f"<!doctype html>{tag('html', head, body, lang='en')}"
+
+
+def lesson_section(desk: Desk, key: str) -> Markup:
+    attempt = attempt_at(desk, key)
+    lesson, result = attempt.lesson, note("The experiment has not been run to its end.")
+    if attempt.has_result:
+        finding = finding_of(desk, attempt)
+        records = [(label, run.record) for label, run in attempt.runs.items()]
+        result = join(finding_chart(finding), tag("p", finding.figures), runs_table(records))
+    return tag(
+        "section",
+        tag("h2", f"{NUMBERS[key]}. {lesson.title}"),
+        tag("p", lesson.question, " ", tag("b", f"My guess: {attempt.guess or 'none'}.")),
+        result,
+        tag("h3", lesson.prompt),
+        tag("blockquote", attempt.answer or "No answer."),
+    )
+
+
+def sweep_section(desk: Desk, sweep: Experiment) -> Markup:
+    trials = desk.trial_records(sweep)
+    results, records = spreads(trials), [(label, record) for label, record in trials if record]
+    return tag(
+        "section",
+        tag("h2", sweep.title),
+        charts.spread_chart(results),
+        tag("p", verdict(results)),
+        runs_table(records),
+    )
+
+
+def runs_table(records: Sequence[tuple[str, Record]]) -> Markup:
+    rows = []
+    for label, record in records:
+        settings, preset, result = record.settings, nearest_preset(record.settings), record.result
+        changes = [settings.describe(name) for name in settings.differences(PRESETS[preset])]
+        figures = [percent(result.accuracy), percent(result.val_accuracy)] if result else ["–", "–"]
+        status = "" if record.status == "finished" else f" ({record.status})"
+        rows.append((label + status, *figures, "; ".join([f"{preset} preset", *changes])))
+    return table(("Run", "Training", "Validation", "Settings"), rows)
