@@ -1,4 +1,6 @@
-PYTHON ?= python3
+SUITABLE := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c '$(SUITABLE)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
 .PHONY: run test lint bench
@@ -20,9 +22,10 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.classroom
-	$(if $(DATA),$(BIN)/python -m benchmarks.reading "$(DATA)",@echo "Give DATA=folder to measure reading too.")
+	$(if $(DATA),$(BIN)/python -m benchmarks.own_data "$(DATA)" && $(BIN)/python -m benchmarks.finding "$(DATA)",@echo "Give DATA=folder to measure reading too.")
 
 $(BIN)/python:
+	$(if $(PYTHON),,$(error Install Python 3.11 to 3.14 from python.org, and try again))
 	$(PYTHON) -m venv .venv
 
 .venv/app-installed: requirements.txt pyproject.toml | $(BIN)/python

@@ -1,133 +1,119 @@
-"""A class on one laptop, as real websocket sessions on loopback. Every loop is bounded."""
+"""A class on one laptop, as real sessions on loopback. Every loop is bounded."""
 
+import argparse
+import io
+import re
 import tempfile
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import psutil
+from PIL import Image
 
 from benchmarks.memory import megabytes
 from benchmarks.report import heading, milliseconds, row
-from benchmarks.training import plain_fit
-from benchmarks.visitor import TurnedAwayError, Visitor, canvas_states
-from harness.driving import Server, wait_until
+from benchmarks.training import against, plain_fit
+from benchmarks.visitor import Visitor, drawing
+from harness.driving import Server
+from harness.photos import photograph, written
 from mnist_core import Settings
 
-CLASS_SIZE = 30
-DRAWING_SECONDS = 25
+CLASS_SIZE, STROKES, SECONDS_BETWEEN_STROKES = 30, 10, 2
 
 
-def train_together(server: Server, queries: list[str]) -> tuple[float, float]:
-    """Seconds until everyone's page says that it has finished, and the peak memory."""
-    visitors = [Visitor(server.link("Students"), query) for query in queries]
-
-    def train(visitor: Visitor) -> None:
-        visitor.train()
-        visitor.follow()
-        assert "Finished" in visitor.slots["status"], visitor.slots["status"]
-
-    began, peak = time.perf_counter(), 0.0
-    with ThreadPoolExecutor(len(visitors)) as pool:
-        going = [pool.submit(train, visitor) for visitor in visitors]
-        while not all(each.done() for each in going):
-            assert time.perf_counter() - began < 600
-            peak = max(peak, sum(megabytes(psutil.Process(server.process.pid), *server.workers())))
-            time.sleep(0.1)
-    seconds = time.perf_counter() - began
-    for visitor, each in zip(visitors, going, strict=True):
-        each.result()
-        visitor.leave()
-    return seconds, peak
+def peak_memory_until(going: list[Future[object]], server: Server) -> float:
+    peak = 0.0
+    while not all(each.done() for each in going):
+        peak = max(peak, sum(megabytes(server)))
+        time.sleep(0.2)
+    return peak
 
 
-def draw_together(home: Path, count: int) -> None:
-    drawings, done = canvas_states(DRAWING_SECONDS), threading.Event()
-    with Server(home, "--classroom", "--max-visitors", str(count)) as server:
-        visitors = [Visitor(server.link("Students"), f"seed={seed}") for seed in range(count)]
-        for visitor in visitors:
+def timed_again_and_again(work: Callable[[], object]) -> list[float]:
+    times = []
+    for _ in range(STROKES // 2):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+        time.sleep(SECONDS_BETWEEN_STROKES)
+    return times
+
+
+def draw_in_a_mix(home: Path, count: int) -> None:
+    """Beside those who draw, four people train, and one each looks inside, uploads and downloads."""
+    random = np.random.default_rng(0)
+    picture = Image.fromarray(photograph(written("2027", random), "shadow", random))
+    picture.resize((4000, 3000)).save(photo := io.BytesIO(), "JPEG")
+    with Server(home, "--classroom", "--max-visitors", "100") as server:
+        link = server.link("Students")
+        inspector, uploader, downloader = others = [Visitor(link, "epochs=1") for _ in range(3)]
+        for visitor in others:
             visitor.train()
+            visitor.follow()
+        [model] = re.findall(r"files/run/\w+/model", downloader.slots["export"][1])
+        drawers = [Visitor(link) for _ in range(count)]
+        for seed in range(4):
+            others.append(Visitor(link, f"epochs=100&seed={seed}"))
+            others[-1].train()
 
-        def draw(visitor: Visitor, offset: float) -> list[float | None]:
-            times = []
-            for second, drawing in enumerate(drawings):
-                time.sleep(max(start + offset + second - time.perf_counter(), 0))
-                times.append(visitor.draw(drawing))
+        def draw(visitor: Visitor, seed: int) -> list[float]:
+            own, times = np.random.default_rng(seed), []
+            start = time.perf_counter() + own.random() * SECONDS_BETWEEN_STROKES
+            for index in range(STROKES):
+                time.sleep(max(start + index * SECONDS_BETWEEN_STROKES - time.perf_counter(), 0))
+                times.append(visitor.draw(drawing(index % 10, own)))
             return times
 
-        start, refused = time.perf_counter() + 1, 0
-        with ThreadPoolExecutor(2 * count) as pool:
-            following = [pool.submit(visitor.follow, done) for visitor in visitors]
-            drawn = pool.map(draw, visitors, np.random.default_rng(0).random(count))
-            for _ in range(10):
-                time.sleep(1)
-                try:
-                    Visitor(server.link("Students")).leave()
-                except TurnedAwayError as refusal:
-                    refused += "full" in str(refusal)
-            times = [each for own in drawn for each in own]
-            done.set()
-        errors = sum(v.errors for v in visitors) + sum(bool(f.exception()) for f in following)
-        answered = [each for each in times if each]
-        row(
-            count,
-            milliseconds(answered),
-            milliseconds(answered, 95),
-            f"{len(times) - len(answered)} of {len(times):,}",
-            errors + server.output.count("Traceback"),
-            f"{refused} of 10",
-        )
-        for visitor in visitors:
+        with ThreadPoolExecutor(count + 3) as pool:
+            drawn = [pool.submit(draw, visitor, seed) for seed, visitor in enumerate(drawers)]
+            tasks = [
+                pool.submit(timed_again_and_again, work)
+                for work in (
+                    lambda: inspector.ask(
+                        "inside", state={"tab": "mistakes", "_turn": random.integers(90).item()}
+                    ),
+                    lambda: uploader.upload(photo.getvalue()),
+                    lambda: downloader.request("GET", f"/{model}"),
+                )
+            ]
+            peak = peak_memory_until([*drawn, *tasks], server)
+        times = [each for own in drawn for each in own.result()]
+        slowest = (milliseconds(task.result(), 100) for task in tasks[1:])
+        row(count, milliseconds(times), milliseconds(times, 95), *slowest, f"{peak:,.0f} MB")
+        for visitor in drawers + others:
             visitor.leave()
 
 
-def behind_a_long_run(server: Server) -> float:
-    hog, other = (
-        Visitor(server.link("Students"), q) for q in ("epochs=100&batch_size=8", "seed=99")
-    )
-    hog.train()
-    began, done = time.perf_counter(), threading.Event()
-    other.train()
-    threading.Thread(target=other.follow, args=(done,), daemon=True).start()
-    wait_until(lambda: "Training" in other.slots["status"])
-    done.set()
-    return time.perf_counter() - began
-
-
-def main(folder: Path) -> None:
-    heading(
-        "Everyone draws once a second while runs train",
-        "Visitors",
-        "Median",
-        "p95",
-        "Lost",
-        "Errors",
-        'Extra visitors told "full"',
-    )
-    for count in (CLASS_SIZE, 2 * CLASS_SIZE):
-        draw_together(folder / f"drawing-{count}", count)
-    plain = CLASS_SIZE * plain_fit(Settings())
-    heading("Everyone trains", "Case", "Result")
-    with Server(folder / "training", "--classroom") as server:
-        train_together(server, ["epochs=1"])
-        one, _ = train_together(server, ["seed=100"])
-        same, _ = train_together(server, ["seed=101"] * CLASS_SIZE)
-        row(
-            f"{CLASS_SIZE} identical runs",
-            f"{same:.1f} s, {same / one:.2f}× the {one:.1f} s of one",
-        )
-        different, peak = train_together(server, [f"seed={seed}" for seed in range(CLASS_SIZE)])
-        row(
-            f"{CLASS_SIZE} different runs",
-            f"{different:.0f} s, {plain / different:.1f}× sooner than {CLASS_SIZE} times one "
-            f"plain `fit` ({plain:.0f} s)",
-        )
-        row("Peak memory of all processes", f"{peak:,.0f} MB")
-        row("Wait behind someone's 100-epoch run", f"{behind_a_long_run(server):.1f} s")
+def train_together(home: Path) -> None:
+    plain = plain_fit(Settings())
+    with Server(home, "--classroom") as server, ThreadPoolExecutor(CLASS_SIZE) as pool:
+        first = Visitor(server.link("Students"), "epochs=1")
+        first.train()
+        first.follow()
+        visitors = [Visitor(server.link("Students"), f"seed={n}") for n in range(CLASS_SIZE)]
+        began = time.perf_counter()
+        going = [pool.submit(lambda v: (v.train(), v.follow()), visitor) for visitor in visitors]
+        peak = peak_memory_until(going, server)
+        seconds = time.perf_counter() - began
+        for visitor, each in zip(visitors, going, strict=True):
+            each.result()
+            visitor.leave()
+        first.leave()
+    heading("Everyone trains", "Runs", "Digit Lab", "As many plain `fit`s", "Peak memory")
+    row(CLASS_SIZE, f"{seconds:.0f} s", against(CLASS_SIZE * plain, seconds), f"{peak:,.0f} MB")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("drawing", "training"))
+    only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        if only != "training":
+            columns = "Median", "p95", "Slowest upload", "Slowest download", "Peak memory"
+            heading("Pen-up to answer in a class", "Drawing", *columns)
+            for size in (CLASS_SIZE, 2 * CLASS_SIZE):
+                draw_in_a_mix(Path(temporary, f"drawing-{size}"), size)
+        if only != "drawing":
+            train_together(Path(temporary, "training"))

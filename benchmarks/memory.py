@@ -1,4 +1,4 @@
-"""Whether the page process or a worker grows, over 100 runs and 5,000 strokes."""
+"""Whether the page process or the workers grow, over 100 runs in 100 tabs."""
 
 import tempfile
 from pathlib import Path
@@ -7,42 +7,39 @@ import numpy as np
 import psutil
 
 from benchmarks.report import heading, row
-from benchmarks.visitor import Visitor, canvas_states
+from benchmarks.visitor import Visitor, drawing
 from harness.driving import Server
 
-RUNS, WARM_UP_RUNS, STROKES_PER_RUN = 100, 10, 50
+RUNS, WARM_UP_RUNS = 100, 10
 
 
-def megabytes(*processes: psutil.Process) -> list[float]:
-    return [process.memory_info().rss / 1e6 for process in processes]
+def megabytes(server: Server) -> tuple[float, float]:
+    """The page process, and all workers together."""
+    sizes = [
+        p.memory_info().rss / 1e6 for p in (psutil.Process(server.process.pid), *server.workers())
+    ]
+    return sizes[0], sum(sizes[1:])
 
 
 def main(home: Path) -> None:
-    random, drawings = np.random.default_rng(0), canvas_states(STROKES_PER_RUN)
-    sizes = []
+    random, sizes = np.random.default_rng(0), []
     with Server(home) as server:
-        visitor = Visitor(server.url, "epochs=1")
         for count in range(WARM_UP_RUNS + RUNS):
-            visitor.set(
-                hidden=",".join(map(str, random.integers(16, 257, random.integers(1, 4)))),
-                optimizer=random.choice(["Adam", "SGD", "RMSprop"]),
-                network="convnet" if count % 5 == 0 else "dense",
-                seed=count + 1,
+            hidden = ",".join(map(str, random.integers(16, 257, random.integers(1, 4))))
+            network = "convnet" if count % 5 == 0 else "dense"
+            visitor = Visitor(
+                server.url, f"epochs=1&hidden={hidden}&network={network}&seed={count}"
             )
             visitor.train()
-            assert all(map(visitor.draw, drawings)), "An answer was lost."
+            visitor.draw(drawing(count % 10, random))
             visitor.follow()
-            assert "Finished" in visitor.slots["status"], visitor.slots["status"]
-            assert f"seed {count + 1}" in visitor.slots["model"], visitor.slots["model"]
-            sizes.append(
-                [*megabytes(psutil.Process(server.process.pid)), max(megabytes(*server.workers()))]
-            )
-        visitor.leave()
+            visitor.leave()
+            sizes.append(megabytes(server))
     warm, later = np.max(sizes[:WARM_UP_RUNS], axis=0), np.max(sizes[WARM_UP_RUNS:], axis=0)
     heading(
         "Memory", "Process", f"Peak in the first {WARM_UP_RUNS} runs", f"Peak in the next {RUNS}"
     )
-    for name, before, after in zip(("Page", "Worker"), warm, later, strict=True):
+    for name, before, after in zip(("Page", "Workers"), warm, later, strict=True):
         row(name, f"{before:.0f} MB", f"{after:.0f} MB ({after / before - 1:+.0%})")
 
 

@@ -1,6 +1,5 @@
 """The page in real Chromium, beside a tutorial-style app."""
 
-import shutil
 import sys
 import tempfile
 import time
@@ -12,7 +11,7 @@ import numpy as np
 from playwright.sync_api import Browser, Page, TimeoutError, sync_playwright
 
 from benchmarks.report import heading, milliseconds, row
-from harness.driving import (
+from harness.driving import CHROMIUM, DESKTOP, QUIET, ROOT, Server, canvas, placed
     CHROMIUM,
     DESKTOP,
     QUIET,
@@ -23,10 +22,7 @@ from harness.driving import (
     open_page,
     placed,
 )
-from mnist_core import Lab, Settings
 
-STROKES_WHILE_TRAINING = 500
-STORED_RUNS = 200
 RANDOM = np.random.default_rng(0)
 
 # Times are taken inside the page, from the pen lifting to the first change of what is watched.
@@ -47,19 +43,45 @@ STOPWATCH = """selector => {
 }"""
 
 CANVAS_IS_THERE = """[...document.querySelectorAll(".stBidiComponent div")]
-  .some(each => each.shadowRoot?.querySelector(".upper-canvas"))"""
+  .some(each => each.shadowRoot?.querySelector(".upper-canvas"))
+  && (!document.querySelector(".st-key-pad") || window.digitLab)"""
+
+# Our answer may already be right when the pen lifts, so it is timed to the reply to that stroke.
+UNTIL_ANSWERED = """() => {
+  let began;
+  addEventListener("pointerup", () => (began = performance.now()), { capture: true, once: true });
+  window.took = 0;
+  const stop = () => (window.took = performance.now() - began);
+  const send = (window.plainFetch ??= window.fetch);
+  window.fetch = async (url, options) => {
+    const response = await send(url, options);
+    if (began && options?.body?.includes?.('"drawn":true'))
+      response.clone().json().then(() => setTimeout(stop));
+    return response;
+  };
+}"""
+
+COUNTER = """() => {
+  window.pictures = 0;
+  const all = { childList: true, subtree: true, attributes: true };
+  const network = document.querySelector(".st-key-network");
+  new MutationObserver(() => window.pictures++).observe(network, all);
+}"""
+
+TRANSFERRED = "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
 
 
-def timed(page: Page, watched: str, act: Callable[[], object], limit: float = 30) -> float:
-    page.evaluate(STOPWATCH, watched)
+def timed(page: Page, watched: str | None, act: Callable[[], object], limit: float = 30) -> float:
+    page.evaluate(STOPWATCH if watched else UNTIL_ANSWERED, watched)
     act()
     return (
         page.wait_for_function("window.took", polling=20, timeout=1000 * limit).json_value() / 1000
     )
 
 
-def stroke(page: Page, watched: str, limit: float = 5) -> float:
-    [[first, *rest]] = placed(page, [RANDOM.uniform(10, 90, (4, 2))])
+def stroke(page: Page, watched: str | None, limit: float = 5) -> float:
+    box = page.locator("canvas.upper-canvas").bounding_box()
+    first, *rest = (box["x"], box["y"]) + box["height"] * RANDOM.uniform(0.1, 0.8, (4, 2))
     page.mouse.move(*first)
     page.mouse.down()
     for point in rest:
@@ -68,7 +90,7 @@ def stroke(page: Page, watched: str, limit: float = 5) -> float:
 
 
 def launched(
-    browser: Browser, start: Callable[[], Server], answer: str
+    browser: Browser, start: Callable[[], Server], answer: str | None
 ) -> Iterator[tuple[Page, float]]:
     """Three times over: a new server's page, and the seconds until it first answered a stroke."""
     for _ in range(3):
@@ -83,7 +105,7 @@ def launched(
 
 
 def measure(
-    browser: Browser, start: Callable[[], Server], answer: str, curve: str
+    browser: Browser, start: Callable[[], Server], answer: str | None, curve: str
 ) -> dict[str, list[float]]:
     times: dict[str, list[float]] = {"launch": [], "stroke": [], "train": []}
     for page, launch in launched(browser, start, answer):
@@ -98,64 +120,32 @@ def measure(
     return times
 
 
-def while_training(browser: Browser, home: Path) -> tuple[list[float], int]:
+def following_the_pen(page: Page) -> float:
+    """Pictures of the network a second, during one long stroke."""
+    page.evaluate(COUNTER)
+    turns = np.linspace(0, 12, 240)
+    [[first, *rest]] = placed(page, [50 + 3 * turns[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])])
+    page.mouse.move(*first)
+    page.mouse.down()
+    began = time.perf_counter()
+    for point in rest:
+        page.mouse.move(*point)
+    rate = page.evaluate("window.pictures") / (time.perf_counter() - began)
+    page.mouse.up()
+    return rate
+
+
+def visits(browser: Browser, home: Path) -> None:
     with Server(home) as server:
-        page = browser.new_context(**DESKTOP).new_page()
-        page.goto(f"{server.url}?epochs=100&batch_size=4")
-        button(page, "Train").click()
-        page.get_by_text("Training: epoch").wait_for()
-        times, lost = [], 0
-        for count in range(STROKES_WHILE_TRAINING):
-            if count and count % 3 == 0:
-                timed(page, "[data-slot=seen]", button(page, "Clear").click)
-            try:
-                times.append(stroke(page, "[data-slot=seen]"))
-            except TimeoutError:
-                lost += 1
-        assert page.get_by_text("Training: epoch").count(), "The run ended too early."
+        page, sizes = browser.new_context(**DESKTOP).new_page(), []
+        for _ in range(2):
+            page.goto(server.url)
+            canvas(page)
+            page.wait_for_timeout(6000)
+            sizes.append(page.evaluate(TRANSFERRED) / 1e6)
+        row("Downloaded on a first visit, and a second", "{:.2f} MB, {:.2f} MB".format(*sizes), "")
+        row("Pictures a second while the pen moves", f"{following_the_pen(page):.0f}", "")
         page.close()
-    return times, lost
-
-
-def with_stored_runs(browser: Browser, home: Path) -> None:
-    with Lab(home) as lab:
-        desk = lab.desk()
-        original = desk.store.folder / desk.wait(desk.train(Settings(hidden=(128, 32))).id).id
-        page_runs = [original.with_name(f"{count:018x}") for count in range(STORED_RUNS - 1)]
-    for folder in page_runs:
-        shutil.copytree(original, folder, copy_function=lambda old, new: Path(new).hardlink_to(old))
-    heading(f"With {STORED_RUNS} stored runs", "Action", "First time", "Median of 5")
-    with Server(home) as server:
-        page = browser.new_context(**DESKTOP).new_page()
-        page.goto(server.url)
-        stroke(page, "[data-slot=seen]")
-        page.wait_for_timeout(4000)
-        slider = page.get_by_role("slider", name="Dropout")
-        actions: dict[str, tuple[Callable[[], object], str]] = {
-            "Move a slider": (lambda: slider.press("ArrowRight"), "[data-testid=stSidebar] code"),
-            "Numbers": (lambda: open_page(page, "Numbers"), ".st-key-result"),
-            "My handwriting": (lambda: open_page(page, "My handwriting"), ".notice"),
-            "Compare": (lambda: open_page(page, "Compare"), ".st-key-overlay .chart"),
-            "Compare: All runs": (lambda: choose(page, "All runs"), ".sheet tr:nth-child(200)"),
-            "Compare: Side by side": (
-                lambda: choose(page, "Side by side"),
-                ".st-key-overlay .chart",
-            ),
-            "Look inside": (lambda: open_page(page, "Look inside"), ".diagram"),
-            "Look inside: Weights": (lambda: choose(page, "Weights"), ".gallery"),
-            "Look inside: Mistakes": (lambda: choose(page, "Mistakes"), ".matrix"),
-            "Look inside: Layers": (lambda: choose(page, "Layers"), ".diagram"),
-            "Lessons": (lambda: open_page(page, "Lessons"), ".st-key-method"),
-            "Draw": (lambda: open_page(page, "Draw"), ".st-key-curves .chart"),
-        }
-        page.get_by_text("Link to these settings").click()
-        times: dict[str, list[float]] = {name: [] for name in actions}
-        for _ in range(5):
-            for name, (act, watched) in actions.items():
-                page.wait_for_timeout(400)
-                times[name].append(timed(page, watched, act))
-        for name, each in times.items():
-            row(name, milliseconds(each[:1]), milliseconds(each))
 
 
 def main(folder: Path, browser: Browser) -> None:
@@ -182,25 +172,16 @@ def main(folder: Path, browser: Browser) -> None:
     slow = measure(
         browser, lambda: script("tutorial_app.py"), ".st-key-bars img", ".st-key-curves .vega-embed"
     )
-    fast = measure(
-        browser,
-        digit_lab,
-        "[data-slot=seen]",
-        ".st-key-curves figure:has(.plot polyline[points*=','])",
-    )
-    training, lost = while_training(browser, folder / "busy")
+    fast = measure(browser, digit_lab, None, ".st-key-curves figure:has(polyline[points*=','])")
     heading("The page", "What", "Digit Lab", "Tutorial-style app")
-    for label, ours, theirs in (
-        ("Launch to a first answer", median(fast["launch"]), slow["launch"]),
-        ("Pen-up to answer, median", median(fast["stroke"]), slow["stroke"]),
-        ("The same while training, p95", np.percentile(training, 95), slow["stroke"]),
-        ("Train to the first curve point", median(fast["train"]), slow["train"]),
+    for label, name in (
+        ("Launch to a first answer", "launch"),
+        ("Pen-up to answer", "stroke"),
+        ("Train to the first curve point", "train"),
     ):
-        row(label, milliseconds([ours]), f"{milliseconds(theirs)} ({median(theirs) / ours:.1f}×)")
-    row(f"Answers lost in {STROKES_WHILE_TRAINING} strokes while training", lost, "")
-    bare = launched(browser, lambda: script("bare_app.py"), "[data-testid=stText]")
-    row("Floor for the launch: a bare Streamlit canvas", milliseconds(took for _, took in bare), "")
-    with_stored_runs(browser, folder / "full")
+        ratio = median(slow[name]) / median(fast[name])
+        row(label, milliseconds(fast[name]), f"{milliseconds(slow[name])} ({ratio:.1f}×)")
+    visits(browser, folder / "visits")
 
 
 if __name__ == "__main__":

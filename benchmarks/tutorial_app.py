@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from PIL import Image
 from streamlit_drawable_canvas import st_canvas
 
-from benchmarks.plain_fit import dense_network, fit
+from benchmarks.plain_fit import fit, stock_network
 from mnist_core.settings.settings import Settings
 
 
@@ -28,7 +28,7 @@ settings = Settings(
 )
 if "model" not in st.session_state:
     # Untrained, which flatters the baseline: a real one has to load or train a model first.
-    st.session_state.model = dense_network(settings)
+    st.session_state.model = stock_network(settings)
 canvas = st_canvas(
     stroke_color="#fff", background_color="#000", width=280, height=280, return_image_data=True
 )

@@ -1,135 +1,94 @@
-"""A visitor without a browser: a real Streamlit websocket session, and the page's own polling."""
+"""A visitor without a browser: a real Streamlit session, and the requests that live.js makes."""
 
-import base64
-import io
 import json
-import threading
 import time
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
-from PIL import Image
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
-from mnist_core.images.strokes import draw_on
 from recipes.strokes import distort, scaled
 from recipes.styles import STYLES, write
 
-
-def canvas_states(count: int) -> list[str]:
-    """What the canvas sends after a stroke, for different drawings."""
-    random, states = np.random.default_rng(0), []
-    for index in range(count):
-        strokes = scaled(distort(write(STYLES[index % 10][0], random), random), 200)
-        picture = Image.new("RGBA", (280, 280), "white")
-        picture.putalpha(
-            Image.fromarray(draw_on(np.zeros((280, 280), np.uint8), [s + 40 for s in strokes], 14))
-        )
-        picture.save(png := io.BytesIO(), "PNG")
-        paths = [{"type": "Path", "path": [["Q", *p, *p] for p in s.tolist()]} for s in strokes]
-        data = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
-        states.append(json.dumps({"drawing": {"raw": {"objects": paths}, "data": data}}))
-    return states
+FRAME_SECONDS, FRAMES_IN_A_STROKE = 1 / 30, 18
 
 
-class TurnedAwayError(Exception):
-    pass
+def drawing(digit: int, random: np.random.Generator) -> list[list[float]]:
+    [first, *_] = scaled(distort(write(STYLES[digit][0], random), random), 300)
+    return (first + 50).round().tolist()
 
 
 class Visitor:
     def __init__(self, link: str, query: str = "") -> None:
         url = urlsplit(link)
-        self.http = HTTPConnection(url.netloc, timeout=60)
-        self.http.request("GET", f"/?{url.query}")
-        response = self.http.getresponse()
-        words = response.read().decode()
-        if response.status >= 400:
-            raise TurnedAwayError(words)
-        self.headers = {"Cookie": response.getheader("set-cookie", "").split(";")[0]}
-        self.socket = connect(
-            f"ws://{url.netloc}/_stcore/stream",
-            additional_headers=self.headers,
-            proxy=None,
-            max_size=None,
-        )
-        self.query, self.drawing, self.errors = query, "", 0
-        self.widgets: dict[str, tuple[str, str]] = {}
-        self.live: dict[str, Any] = {}
-        self.slots: dict[str, str] = {}
-        self.unfolded = False
-        self.turn = threading.Lock()
-        self.rerun()
+        self.host, self.headers = url.netloc, {}
+        self.slots: dict[str, tuple[int, str]] = {}
+        self.strokes: list[list[list[float]]] = []
+        self.request("GET", f"/?{url.query}")
+        address = f"ws://{url.netloc}/_stcore/stream"
+        self.socket = connect(address, additional_headers=self.headers, proxy=None, max_size=None)
+        message = BackMsg()
+        message.rerun_script.query_string = query
+        message.rerun_script.page_name = ""
+        self.socket.send(message.SerializeToString())
+        while (
+            ForwardMsg.FromString(self.socket.recv(timeout=60)).WhichOneof("type")
+            != "script_finished"
+        ):
+            pass
 
-    def rerun(self, widget: str = "", **value: object) -> float:
-        """Seconds until the server has finished answering."""
-        with self.turn:
-            message = BackMsg()
-            asked = message.rerun_script
-            asked.query_string = self.query
-            if widget:
-                widget_id, asked.fragment_id = self.widgets[widget]
-                if value:
-                    asked.widget_states.widgets.add(id=widget_id, **value)
-            if self.unfolded:
-                asked.widget_states.widgets.add(id=self.widgets["more"][0], bool_value=True)
-            if self.drawing:
-                asked.widget_states.widgets.add(
-                    id=self.widgets["digit"][0], json_value=self.drawing
-                )
-            began = time.perf_counter()
-            self.socket.send(message.SerializeToString())
-            while self.take_in(ForwardMsg.FromString(self.socket.recv(timeout=60))):
-                pass
-            return time.perf_counter() - began
+    def request(self, method: str, path: str, body: bytes | None = None, **headers: str) -> bytes:
+        connection = HTTPConnection(self.host, timeout=120)
+        connection.request(method, path, body, self.headers | headers)
+        response = connection.getresponse()
+        content = response.read()
+        connection.close()
+        assert response.status < 400, content
+        if cookie := response.getheader("set-cookie"):
+            self.headers = {"Cookie": cookie.split(";")[0]}
+        return content
 
-    def take_in(self, message: ForwardMsg) -> bool:
-        """Whether there is more to come."""
-        element, expander = message.delta.new_element, message.delta.add_block.expandable
-        if expander.id.endswith("-more"):
-            self.widgets["more"] = expander.id, message.delta.fragment_id
-        if kind := element.WhichOneof("type"):
-            content = getattr(element, kind)
-            self.errors += kind == "exception" or 'role="alert"' in getattr(content, "body", "")
-            if key := getattr(content, "id", "").rpartition("-")[2]:
-                self.widgets[key] = content.id, message.delta.fragment_id
-                if key == "watch":
-                    self.live = json.loads(content.json)
-                    self.slots = self.live["view"]["slots"]
-        ended = message.WhichOneof("type") == "script_finished"
-        return not ended or message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+    def ask(self, page: str = "draw", **fields: Any) -> Any:
+        have = {name: known for name, (known, _) in self.slots.items()}
+        body = json.dumps({"page": page, "strokes": self.strokes, "have": have} | fields)
+        answer = json.loads(self.request("POST", "/live", body.encode()))
+        assert not (answer["reply"] and "alert" in answer["reply"]["message"]), answer["reply"]
+        self.slots |= answer["slots"]
+        return answer
 
-    def draw(self, state: str) -> float | None:
-        """Seconds until the answer, or None if the answer is not to this drawing."""
-        before, self.drawing = self.live["request"]["image"], state
-        seconds = self.rerun("digit")
-        return seconds if self.live["request"]["image"] != before and self.slots["answer"] else None
-
-    def set(self, **settings: object) -> None:
-        """Type or choose values under "More settings"."""
-        self.unfolded = True
-        self.rerun("more")
-        for name, value in settings.items():
-            self.rerun(f"setting_{name}", string_value=str(value))
+    def draw(self, stroke: list[list[float]], page: str = "draw") -> float:
+        """Draw for 0.6 s, paced as live.js is. Returns the seconds from pen-up to the answer."""
+        began = time.perf_counter()
+        lifted = began + FRAME_SECONDS * FRAMES_IN_A_STROKE
+        while (now := time.perf_counter()) < lifted:
+            self.strokes = [stroke[: 1 + int(len(stroke) * (now - began) / (lifted - began))]]
+            self.ask(page, penIsDown=True)
+            took = time.perf_counter() - now
+            rest = max(FRAME_SECONDS - took, min(4 * (took - 0.04), 1))
+            time.sleep(max(min(rest, lifted - time.perf_counter()), 0))
+        self.strokes = [stroke]
+        self.ask(page, drawn=True)
+        assert "sure" in self.slots["verdict"][1], "An answer was lost."
+        return time.perf_counter() - lifted
 
     def train(self) -> None:
-        self.rerun("sidebar_train", trigger_value=True)
+        self.ask(call={"name": "train", "arguments": {}})
 
-    def follow(self, until: threading.Event | None = None) -> None:
-        """Poll as live.js does, until the run has ended."""
-        self.http.close()
-        while self.live["view"]["phase"] and not (until and until.is_set()):
-            self.http.request("POST", "/live", json.dumps(self.live["request"]), self.headers)
-            view = json.loads(self.http.getresponse().read())
-            self.slots = view["slots"]
-            if view["phase"] != self.live["view"]["phase"]:
-                self.rerun("watch")
-            else:
-                time.sleep(view["wait"] / 1000)
+    def follow(self, seconds: float = 900) -> None:
+        """Ask as the page does, until the run has finished."""
+        deadline = time.monotonic() + seconds
+        while (answer := self.ask()) and "Finished" not in self.slots["remark"][1]:
+            assert time.monotonic() < deadline, self.slots["remark"]
+            time.sleep(answer["wait"] / 1000)
+
+    def upload(self, picture: bytes) -> None:
+        head = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.jpg"\r\n\r\n'
+        kind = {"Content-Type": "multipart/form-data; boundary=edge"}
+        self.request("POST", "/upload/picture", head + picture + b"\r\n--edge--\r\n", **kind)
 
     def leave(self) -> None:
         self.socket.close()
-        self.http.close()

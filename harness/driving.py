@@ -1,4 +1,4 @@
-"""Start a real server, and use it as a person would. The benchmarks use this too."""
+"""Start a real server, and use it as a person would."""
 
 import os
 import re
@@ -26,9 +26,6 @@ QUIET = [
 ]
 DESKTOP = {"viewport": {"width": 1366, "height": 768}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
-
-STYLED = """[...document.querySelectorAll(".stApp")].some(app =>
-  getComputedStyle(app).getPropertyValue("--accent"))"""
 
 RING = np.linspace(0, 2 * np.pi, 17)
 STROKES = {
@@ -111,6 +108,8 @@ class Server:
 def canvas(page):
     found = page.locator("canvas.upper-canvas")
     found.wait_for()
+    slot(page, "pad").get_by_text("Clear").wait_for()
+    wait_until(lambda: found.evaluate("canvas => canvas.getRootNode().adoptedStyleSheets.length"))
     found.scroll_into_view_if_needed()
     return found
 
@@ -137,21 +136,28 @@ def draw(page, digit, **where):
         page.mouse.up()
 
 
-def draw_by_touch(page, digit, **where):
+def draw_by_touch(page, digit, resting=None, **where):
+    """`resting` is a place where a thumb lies on the screen all the while."""
     session = page.context.new_cdp_session(page)
-    for stroke in placed(page, STROKES[digit], **where):
+    thumb = [{"x": resting[0], "y": resting[1], "id": 9}] if resting else []
+
+    def touch(kind, points):
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    strokes = placed(page, STROKES[digit], **where)
+    if thumb:
+        touch("touchStart", thumb)
+    for stroke in strokes:
         path = np.concatenate([np.linspace(*ends, 4) for ends in pairwise(stroke)])
         for index, (x, y) in enumerate(path.tolist()):
-            kind = "touchMove" if index else "touchStart"
-            session.send(
-                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
-            )
-        session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            finger = {"x": x, "y": y, "id": 1}
+            touch("touchMove" if index else "touchStart", [*thumb, finger])
+        touch("touchEnd", [finger])
+    if thumb:
+        touch("touchEnd", thumb)
 
 
 def button(page, name):
-    if name.startswith(("Train", "Stop")):  # There are two of each until the style sheet is in.
-        page.wait_for_function(STYLED)
     return page.get_by_role("button", name=name, exact=True)
 
 
@@ -159,10 +165,25 @@ def answer(page):
     return page.locator(".st-key-answer")
 
 
+def slot(page, name):
+    return page.locator(f"[data-slot={name}]")
+
+
 def open_page(page, title):
     page.get_by_role("link", name=title, exact=True).click()
+    path = {"Look inside": "inside", "Your desk": "class"}.get(title, title.lower())
+    page.locator(f".st-key-page_{path} [data-slot] > *").first.wait_for(state="attached")
 
 
-def choose(page, label):
-    """Click one of a row of pills."""
-    page.get_by_test_id("stButtonGroup").get_by_text(label, exact=True).click()
+def train(page):
+    """Press Train, and wait until that run has finished."""
+    before = page.get_by_label("Answering").input_value()
+    button(page, "Train").click()
+    wait_until(lambda: page.get_by_label("Answering").input_value() != before)
+    page.get_by_text("Finished in").wait_for(timeout=120_000)
+
+
+def downloaded(page, name):
+    with page.expect_download(timeout=90_000) as download:
+        page.get_by_role("link", name=name).click()
+    return download.value

@@ -10,7 +10,7 @@ from mnist_core import Lab
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 def pytest_sessionfinish(session):
@@ -36,7 +36,7 @@ def desk(lab, request):
     """A student's desk that no other test uses."""
     desk = lab.desk(request.node.name.replace("/", "-")[:80])
     yield desk
-    desk.stop_all()
+    desk.stop(*(run.id for run in desk.active_runs()))
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +59,7 @@ def visit(browser):
         contexts.append(browser.new_context(**device))
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        local = ("http://127.0.0.1", "blob:", "data:")
+        local = ("http://127.0.0.1", "https://127.0.0.1", "blob:", "data:")
         page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
         page.goto(url)
         return page

@@ -4,9 +4,11 @@ import numpy as np
 
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.forward import softmax
 from mnist_core.network.network import Network, in_parts
 
 RIDGE = 0.01
+PULL_SOFTNESS = 1.3
 MOST_ON_A_RING = 12
 
 
@@ -45,8 +47,14 @@ def fit_map(network: Network, examples: Examples) -> Floats:
 
 
 def on_map(network: Network, features: Floats, view: Floats) -> Floats:
-    """Places from about -1 to 1, for what `last_hidden` gave."""
-    return with_ones(map_features(network, features)) @ view
+    """Places from about -1 to 1, for what `last_hidden` gave.
+
+    Ten classes overlap in any flat view, so each point is also drawn towards the classes that the
+    output layer sees in it.
+    """
+    kernel, bias = network.weights[-2:]
+    pull = softmax((features @ kernel + bias) / PULL_SOFTNESS) @ class_places(len(bias))
+    return 0.4 * with_ones(map_features(network, features)) @ view + pull
 
 
 def class_places(count: int) -> Floats:

@@ -84,7 +84,8 @@ class Site:
             return f"Digit Lab is running at {self.owners_url().rstrip('/')}"
         code = self.register.now.teacher_code
         if self.is_class:
-            return f"Students: {self.student_links()[0]}\nTeacher: {self.owners_url()}class?code={code}"
+            teachers_link = f"{self.owners_url()}class?code={code}"
+            return f"Students: {self.student_links()[0]}\nTeacher: {teachers_link}"
         return (
             f"Digit Lab is running at {self.visitors_urls()[0]}\n"
             "Others can reach it, so each browser gets its own desk. Yours is at this link.\n"

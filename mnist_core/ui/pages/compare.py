@@ -53,7 +53,8 @@ def sweeping(visit: Visit) -> Markup:
     )
     return join(
         note(
-            "Train once for each value of one setting. All the other settings come from the sidebar."
+            "Train once for each value of one setting. All the other settings come from the "
+            "sidebar."
         ),
         row(
             labelled("Setting", select("Setting", settings, name, name="setting")),

@@ -43,7 +43,8 @@ def view(visit: Visit) -> View:
     if scene.run and scene.replayed_batch is not None:
         drawn, previous = curves.replay_curves(scene.run.record, scene.replayed_batch), None
     else:
-        drawn = curves.run_curves(scene.run and scene.run.record, previous and previous.record)
+        records = (run.record if run else None for run in (scene.run, previous))
+        drawn = curves.run_curves(*records)
     slots |= {
         "model": model_picker(visit),
         "key": note(KEY),

@@ -6,6 +6,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from mnist_core.data.dataset import DIGIT_NAMES
+from mnist_core.images.pictures import MAX_MEGABYTES
 from mnist_core.lab.models import STARTER
 from mnist_core.reading.canvas import WIDE
 from mnist_core.reading.reader import Digit, Found, Reading, every_digit, read
@@ -75,7 +76,7 @@ def source_controls(visit: Visit, source: str) -> Markup:
     if source == "write":
         return tag("span.needs-pad")
     if source == "upload":
-        chooser = upload("Choose a picture", "picture", visit.desk.limits.upload_megabytes)
+        chooser = upload("Choose a picture", "picture", MAX_MEGABYTES)
         return row(
             chooser,
             note("A photo, scan or drawing of handwritten digits. It is read, and not kept."),

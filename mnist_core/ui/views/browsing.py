@@ -34,7 +34,8 @@ from mnist_core.words import counted
 PAGE_SIZE = 48
 ABOUT = {
     "mnist": "MNIST is by Y. LeCun, C. Cortes and C. Burges (CC BY-SA 3.0).",
-    "many-hands": "This is MNIST, with some images replaced by digits from a model of the pen styles "
+    "many-hands": "This is MNIST, with some images replaced by digits from a model of the pen "
+    "styles "
     "that E. Alpaydin and F. Alimoglu collected (UCI, CC BY 4.0).",
 }
 
@@ -94,7 +95,8 @@ def collection(visit: Visit, source: Collection, label: int) -> Markup:
         class_chips(source.classes, source.counts(), label),
         bool(source.damaged)
         and notice(
-            f"{counted(len(source.damaged), 'drawing')} could not be read: {', '.join(source.damaged[:5])}.",
+            f"{counted(len(source.damaged), 'drawing')} could not be read: "
+            f"{', '.join(source.damaged[:5])}.",
             True,
         ),
         gallery(images),
@@ -126,7 +128,7 @@ def drawing_controls(visit: Visit, source: Collection, drawing: Drawing) -> Mark
 def class_chips(classes: Sequence[str], counts: Sequence[int], chosen: int) -> Markup:
     chips = (
         chip(
-            join(name, " ", tag("small", f"{count:,}")),
+            join(name, " ", tag("small", f"({count:,})")),
             label == chosen,
             **sets(label=label, _page=1),
         )
@@ -167,6 +169,7 @@ def pixel_values(image: Pixels) -> Markup:
         for value in image.ravel().tolist()
     )
     how = note(
-        "28 rows of 28 numbers, from 0 for paper to 255 for ink. A network gets each divided by 255."
+        "28 rows of 28 numbers, from 0 for paper to 255 for ink. A network gets each divided by "
+        "255."
     )
     return join(how, tag("div.wide", tag("div.values", cells)))

@@ -59,7 +59,8 @@ def titles(layout: Layout) -> Markup:
 
 def all_lines(layout: Layout, lit: Sequence[LitLayer], classes: Sequence[int]) -> list[Markup]:
     columns = {column.index: column for column in layout.columns}
-    count, paths = min(LINES_IN_ALL // (len(columns) + 1), 40), []
+    in_all = min(LINES_IN_ALL, layout.width // 5)
+    count, paths = min(in_all // (len(columns) + 1), 40), []
     for before, layer in zip([None, *lit], lit, strict=False):
         if (before and before.index not in columns) or not (
             layer.index in columns or layer is lit[-1]

@@ -14,7 +14,7 @@ MOST_COLUMNS = 8
 """Of a deeper network, the first ones and the last are drawn."""
 UNITS_DOWN = 16
 SMALLEST_PITCH = 10
-WIDTH_FOR_LAYERS = 0.5  # The rest is for the lines between them.
+WIDTH_FOR_LAYERS = 0.62  # The rest is for the lines between them.
 
 Places = NDArray[np.float64]
 
@@ -98,13 +98,13 @@ def column_for(
     index: int, layer: Dense | Conv2D, centre: tuple[float, float], width: float, height: int
 ) -> Column:
     if isinstance(layer, Conv2D):
-        total, pitch_down = layer.filters, float(max(int(min(height / 5, 1.25 * width)), 8))
+        total, pitch_down = layer.filters, float(max(int(min(height / 5, 1.05 * width)), 8))
         pitch = pitch_down, pitch_down
     else:
         total = layer.units
         pitch_down = max(height / min(max(total, 8), UNITS_DOWN), SMALLEST_PITCH)
         pitch = (
-            min(max(width / ceil(total / UNITS_DOWN), 0.62 * pitch_down), pitch_down),
+            min(max(width / ceil(total / UNITS_DOWN), 0.55 * pitch_down), pitch_down),
             pitch_down,
         )
     down = max(int(height / pitch[1] + 0.01), 1)

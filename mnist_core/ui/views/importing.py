@@ -35,7 +35,8 @@ def import_panel(visit: Visit) -> Markup:
         tag("h2", "A data set"),
         tag(
             "p",
-            "A folder or zip with a folder of pictures for each class, an .npz file, IDX files, or a CSV file with a label and 784 pixels in each row.",
+            "A folder or zip with a folder of pictures for each class, an .npz file, IDX files, "
+            "or a CSV file with a label and 784 pixels in each row.",
         ),
         row(
             upload("Choose files", "data", limit, multiple=True),

@@ -65,8 +65,9 @@ def body(scene: Scene, image: Pixels) -> Markup:
                 aria_label="The map",
             ),
             note(
-                f"{counted(len(places), f'{kind} image')} in the last hidden layer, seen from the side "
-                "that best separates the classes. The ring is the image on the canvas."
+                f"The last hidden layer for {counted(len(places), f'{kind} image')}, flattened, "
+                "with each drawn towards the classes that the network sees in it. Colours are "
+                "the true classes. The ring is the image on the canvas."
             ),
         ),
         card(

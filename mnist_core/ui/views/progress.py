@@ -137,7 +137,8 @@ def ending(run: Run) -> str:
         words.append("Someone else chose the same settings, so you shared one training.")
     if record.data.test_count < FEWEST_TO_TRUST:
         words.append(
-            f"With {counted(record.data.test_count, 'test image')}, the score is too rough to trust."
+            f"With {counted(record.data.test_count, 'test image')}, the score is too rough to "
+            "trust."
         )
     return " ".join(words)
 

@@ -80,7 +80,8 @@ def on_one_data_set(
         t.run_id: (each, t.label) for each in visit.desk.experiments.all() for t in each.trials
     }
     rows = []
-    for experiment, group in groupby(runs, lambda run: trials.get(run.id, (None, ""))[0]):
+    experiments = {run_id: experiment for run_id, (experiment, _) in trials.items()}
+    for experiment, group in groupby(runs, lambda run: experiments.get(run.id)):
         members = list(group)
         rows.append(experiment_row(experiment) if experiment else NOTHING)
         for run in reversed(members) if experiment else members:
@@ -94,7 +95,8 @@ def on_one_data_set(
         tag("div.wide.open", tag("table.table.runs", tag("thead", head), tag("tbody", rows))),
         basis > 0
         and note(
-            f"These runs on {runs[0].record.data.name} are ranked on the {counted(basis, 'validation image')} "
+            f"These runs on {runs[0].record.data.name} are ranked on the "
+            f"{counted(basis, 'validation image')} "
             f"that all of them held out. {WHY_NOT_TEST}"
         ),
     )

@@ -91,7 +91,8 @@ def collection(visit: Visit) -> Markup:
             f"{counted(len(drawings.drawings()), 'drawing')} by {counted(len(authors), 'writer')}.",
         ),
         note(
-            f"Students add theirs on the Data page, under {drawings.name}. There you can remove any."
+            f"Students add theirs on the Data page, under {drawings.name}. There you can remove "
+            "any."
         ),
         row(
             button("See the drawings", ".primary", **does(call(actions.show_collection))),
