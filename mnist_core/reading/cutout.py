@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mnist_core.images.pieces import find_pieces, only
+from mnist_core.images.pieces import Box, find_pieces, only
 from mnist_core.images.pixels import Pixels
 from mnist_core.reading.search import Search
 from mnist_core.reading.voting import Symbol
@@ -27,7 +27,10 @@ def cut_out(search: Search, digit: Symbol, row: list[Symbol]) -> Pixels:
             others = np.maximum(others, depth_in(other))
 
     # A piece that fits our box best stays whole. One that is shared is cut between the boxes.
-    whole = pieces_within(own > others, pieces_within(own > -0.09, ink, share=0.97), share=0.6)
+    whole = pieces_within(own > others, pieces_within(own > -0.09, ink, share=0.97), share=0.5)
+    spanned = Box.of(whole)
+    if spanned.width * spanned.height > 0.9 * digit.area * zoom**2:
+        return whole
     cut = pieces_within((own > -0.04) & (others < 0), ink * (own > others), share=0.25)
     kept = np.maximum(whole, cut)
     return kept if kept.any() else ink

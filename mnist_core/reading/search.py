@@ -47,11 +47,12 @@ def search_canvas(canvas: Pixels) -> Search:
 
 
 def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
-    """A digit that stands alone is cut out cleanly, so the finder's opinion hardly counts."""
-    if not any(symbol.shared_area(each) > 0.65 * max(symbol.area, each.area) for each in pieces):
-        return symbol
-    odds = symbol.probabilities**0.02
-    return replace(symbol, probabilities=odds / odds.sum())
+    """A digit that is a piece by itself is cut out exactly, so the finder's opinion counts less."""
+    for piece in pieces:
+        if symbol.shared_area(piece) > 0.65 * max(symbol.area, piece.area):
+            odds = symbol.probabilities**0.02
+            return replace(piece, confidence=symbol.confidence, probabilities=odds / odds.sum())
+    return symbol
 
 
 def search_picture(picture: Pixels) -> Search:
