@@ -1,6 +1,6 @@
 """The finder: a fully convolutional network that says, for every 4×4 cell, what is centred there.
 
-It knows digits of one size, about 13 to 34 pixels tall. docs/starter-model.md is its card.
+It knows digits of one size, about 15 to 36 pixels tall. docs/starter-model.md is its card.
 """
 
 from dataclasses import dataclass
