@@ -42,7 +42,7 @@ def timed_again_and_again(work: Callable[[], object]) -> list[float]:
 
 
 def draw_in_a_mix(home: Path, count: int) -> None:
-    """Beside those who draw, four people train, and one each looks inside, uploads and downloads."""
+    """Meanwhile four people train, and one each looks inside, uploads and downloads."""
     random = np.random.default_rng(0)
     picture = Image.fromarray(photograph(written("2027", random), "shadow", random))
     picture.resize((4000, 3000)).save(photo := io.BytesIO(), "JPEG")

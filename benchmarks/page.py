@@ -8,20 +8,10 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from playwright.sync_api import Browser, Page, TimeoutError, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.report import heading, milliseconds, row
 from harness.driving import CHROMIUM, DESKTOP, QUIET, ROOT, Server, canvas, placed
-    CHROMIUM,
-    DESKTOP,
-    QUIET,
-    ROOT,
-    Server,
-    button,
-    choose,
-    open_page,
-    placed,
-)
 
 RANDOM = np.random.default_rng(0)
 
@@ -124,7 +114,8 @@ def following_the_pen(page: Page) -> float:
     """Pictures of the network a second, during one long stroke."""
     page.evaluate(COUNTER)
     turns = np.linspace(0, 12, 240)
-    [[first, *rest]] = placed(page, [50 + 3 * turns[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])])
+    spiral = 50 + 3 * turns[:, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+    [[first, *rest]] = placed(page, [spiral])
     page.mouse.move(*first)
     page.mouse.down()
     began = time.perf_counter()

@@ -93,7 +93,8 @@ def test_a_double_click_on_train_more_makes_one_new_run(server, visit):
 
 
 def test_the_code_marks_a_change_and_a_refused_value_never_trains(server, visit):
-    page = fresh(visit, f"{server.url}?hidden=32&dropout=45&epoch=3")
+    fresh(visit, server.url).close()
+    page = visit(f"{server.url}?hidden=32&dropout=45&epoch=3")
     expect(page.get_by_role("alert")).to_contain_text(re.compile("loaded.*got 45.*mean epochs"))
     rate = page.get_by_role("textbox", name="Learning rate")
     rate.fill("0,01")

@@ -47,6 +47,15 @@ def test_size_place_and_pen_do_not_change_the_framing(digit, size, pen, margin):
     assert np.allclose([mass["m10"] / mass["m00"], mass["m01"] / mass["m00"]], 14, atol=0.2)
 
 
+def test_the_dots_of_a_symbol_are_kept():
+    minus = cv2.line(np.zeros((280, 280), np.uint8), (60, 140), (220, 140), 255, 14)
+    divide = minus.copy()
+    for y in (70, 210):
+        cv2.circle(divide, (140, y), 7, 255, -1)
+    assert to_mnist(divide, keep_dots=True)[:9].any()
+    assert not to_mnist(minus, keep_dots=True)[:9].any()
+
+
 def test_a_stray_dot_does_not_move_the_frame():
     dotted = cv2.circle(SEVEN.copy(), (8, 190), 5, 255, -1)
     assert np.array_equal(to_mnist(dotted), to_mnist(SEVEN))

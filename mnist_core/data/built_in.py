@@ -11,7 +11,6 @@ from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 DATA_FOLDER = Path(__file__).parent
 MANY_HANDS_FILE = DATA_FOLDER / "many-hands.npz"
 DIGITS = 10
-TRAIN_SIZE = 60_000
 
 
 @cache

@@ -12,9 +12,9 @@ MNIST_STROKE = 2.3 * DETAIL  # The median over MNIST's training images.
 MOST_THINNING = DETAIL  # Any more would carve a digit out of a filled blob.
 
 
-def to_mnist(ink: Pixels) -> Pixels:
+def to_mnist(ink: Pixels, keep_dots: bool = False) -> Pixels:
     """Frame ink as MNIST's makers framed theirs. There must be some ink."""
-    fitted = fit_within(crop_to_ink(without_strays(ink)), DIGIT_BOX)
+    fitted = fit_within(crop_to_ink(without_strays(ink, keep_dots)), DIGIT_BOX)
     refitted = fit_within(crop_to_ink(with_mnist_stroke(fitted)), DIGIT_BOX)
     # By mass, not by bounding box: a dense network has only seen digits placed this way.
     return just_resize(centre_by_mass(refitted, IMAGE_SIDE * DETAIL))
@@ -34,15 +34,18 @@ def just_resize(ink: Pixels) -> Pixels:
     return cv2.resize(ink, (IMAGE_SIDE, IMAGE_SIDE), interpolation=cv2.INTER_AREA)
 
 
-def without_strays(ink: Pixels) -> Pixels:
-    """Drop dots, and small marks far from the digit, which would otherwise stretch the frame."""
+def without_strays(ink: Pixels, keep_dots: bool) -> Pixels:
+    """Drop small marks far from the body, which would otherwise stretch the frame.
+
+    No digit has a dot, but symbols such as ÷ and i do.
+    """
     labels, pieces = find_pieces(ink)
     if len(pieces) < 2:
         return ink
     largest = max(piece.box.size for piece in pieces)
-    dot = min(1.6 * stroke_width(ink), 0.3 * largest)
+    dot, reach = (0, 0.7) if keep_dots else (min(1.6 * stroke_width(ink), 0.3 * largest), 0.3)
     body = Box.around(piece.box for piece in pieces if piece.box.size >= 0.3 * largest)
-    kept = [p for p in pieces if p.box.size > dot and p.box.gap_to(body) < 0.3 * body.size]
+    kept = [p for p in pieces if p.box.size > dot and p.box.gap_to(body) < reach * body.size]
     # Ink that is all dots, such as a dotted outline, has no strays.
     if sum(piece.area for piece in kept) < 0.4 * sum(piece.area for piece in pieces):
         return ink

@@ -34,7 +34,7 @@ def frame(picture: Pixels) -> Pixels:
         if is_framed(image):
             return image
     ink = find_ink(picture)
-    return to_mnist(ink) if ink.any() else np.zeros(IMAGE_SHAPE, np.uint8)
+    return to_mnist(ink, keep_dots=True) if ink.any() else np.zeros(IMAGE_SHAPE, np.uint8)
 
 
 def find_ink(picture: Pixels) -> Pixels:

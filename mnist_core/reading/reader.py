@@ -118,11 +118,13 @@ def read(found: list[Found], model: Model) -> Reading:
     )
 
 
-def one_digit(ink: Pixels, framed: bool = True) -> list[Found]:
+def one_digit(ink: Pixels, framed: bool = True, keep_dots: bool = False) -> list[Found]:
     """All of the ink as one digit, or nothing if there is none."""
     if ink.max() <= INK_LEVEL:
         return []
-    return [Found(to_mnist(ink) if framed else just_resize(ink), shares(Box.of(ink), ink))]
+    return [
+        Found(to_mnist(ink, keep_dots) if framed else just_resize(ink), shares(Box.of(ink), ink))
+    ]
 
 
 def pooled(starter: Floats, opinion: tuple[float, ...]) -> Floats:

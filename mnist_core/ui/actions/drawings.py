@@ -47,8 +47,8 @@ def author_in(visit: Visit, name: str) -> str:
     return visit.person if name == CLASS_DATA else ""
 
 
-def framed_image(strokes: Strokes) -> Pixels:
-    if not (found := one_digit(SQUARE.ink(strokes))):
+def framed_image(strokes: Strokes, collection: Collection) -> Pixels:
+    if not (found := one_digit(SQUARE.ink(strokes), keep_dots=collection.classes != DIGIT_NAMES)):
         raise DigitLabError("Draw something first.")
     return found[0].image
 
@@ -59,7 +59,7 @@ def save_correction(visit: Visit, model: str, label: str) -> Reply:
     if not (collection := collection_for(visit, visit.desk.network(model), run)):
         raise DigitLabError("This model's data set is not one that you can add drawings to.")
     visit.desk.check_room(BYTES_FOR_A_DRAWING)
-    drawing = collection.add(framed_image(visit.strokes), int(label))
+    drawing = collection.add(framed_image(visit.strokes, collection), int(label))
     saved, closed = (
         f"Saved to {collection.name} as {collection.classes[drawing.label]}.",
         {"_correcting": ""},
@@ -79,7 +79,7 @@ def collect(visit: Visit, data: str, label: str, strokes: str) -> Reply:
             f"You have given {MAX_DRAWINGS_FOR_THE_CLASS} drawings, which is the limit."
         )
     visit.desk.check_room(BYTES_FOR_A_DRAWING)
-    drawing = collection.add(framed_image(json.loads(strokes)), int(label), author)
+    drawing = collection.add(framed_image(json.loads(strokes), collection), int(label), author)
     counts = collection.counts(author)
     has_enough = (
         counts[drawing.label] % ENOUGH_OF_A_CLASS == 0 and min(counts) < counts[drawing.label]

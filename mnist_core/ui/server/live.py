@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mnist_core.errors import DigitLabError
+from mnist_core.lab.own_models import TUNING
 from mnist_core.ui.pages.all_pages import pages_of
 from mnist_core.ui.server.gate import PERSON_HEADER
 from mnist_core.ui.sidebar import sidebar_version
@@ -96,6 +97,6 @@ def reply_as_json(reply: Reply) -> dict[str, object]:
 def wait(visit: Visit) -> int:
     desk = visit.desk
     waits = [desk.queue_place(run.id).seconds for run in desk.active_runs()]
-    if desk.tuning_status or any(seconds < 1 for seconds in waits):
+    if desk.tuning_status == TUNING or any(seconds < 1 for seconds in waits):
         return WHILE_TRAINING
     return WHILE_WAITING if waits else WHILE_IDLE

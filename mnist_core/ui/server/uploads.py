@@ -56,7 +56,7 @@ HANDLERS: dict[str, Callable[[Visit, dict[str, bytes]], Reply]] = {
 
 
 class Uploads:
-    """One at a time for each person and of each kind, in order, because each can take a gigabyte."""
+    """One at a time for each person and of each kind, because each can take a gigabyte."""
 
     def __init__(self, site: Site) -> None:
         self.site = site

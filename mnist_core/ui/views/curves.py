@@ -56,7 +56,7 @@ def run_curves(record: Record | None, previous: Record | None = None) -> Markup:
 
 
 def replay_curves(record: Record, batch: int) -> Markup:
-    """The whole climb from chance. Snapshots are evenly spaced, which stretches the first batches."""
+    """The whole climb from chance, with the snapshots evenly spaced."""
     snapshots, places = record.snapshots, range(len(record.snapshots))
 
     def place(epoch: float) -> float:

@@ -43,7 +43,7 @@ class Column:
         return corner + (np.column_stack([across, down]) + 0.5) * self.pitch
 
     def edge(self, side: int) -> Places:
-        """Where lines meet each: at a unit's middle, or on the left (-1) or right (1) of the maps."""
+        """Where lines meet each: a unit's middle, or the maps' left (-1) or right (1) side."""
         if not self.is_maps:
             return self.places
         x = self.centre[0] + side * self.size[0] / 2

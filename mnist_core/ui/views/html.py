@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from html import escape
 from typing import Any
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from mnist_core.teaching.glossary import GLOSSARY
 from mnist_core.ui.visit import Call, Reply, Visit
@@ -19,20 +20,26 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     written = f' class="{" ".join(classes)}"' if classes else ""
     for attribute, value in attributes.items():
         if value is not None and value is not False:
-            written += f' {attribute.replace("_", "-")}="{"" if value is True else escape(value)}"'
-    rest = "" if element in WITHOUT_END_TAG else f"{join(*children)}</{element}>"
+            written += (
+                f' {attribute.replace("_", "-")}="{"" if value is True else escape(str(value))}"'
+            )
+    rest = "" if element in WITHOUT_END_TAG else f"{as_html(children)}</{element}>"
     return Markup(f"<{element}{written}>{rest}")
 
 
 def join(*children: object) -> Markup:
+    return Markup(as_html(children))
+
+
+def as_html(content: object) -> str:
     """Lists are flattened, and None and False are left out."""
-    parts = []
-    for child in children:
-        if isinstance(child, Iterable) and not isinstance(child, str):
-            parts.append(join(*child))
-        elif child is not None and child is not False:
-            parts.append(escape(child))
-    return Markup("".join(parts))
+    if isinstance(content, Markup):
+        return content
+    if isinstance(content, str | int | float) and content is not False:
+        return escape(str(content))
+    if isinstance(content, Iterable):
+        return "".join(map(as_html, content))
+    return "" if content is None or content is False else escape(str(content))
 
 
 def note(*text: object) -> Markup:

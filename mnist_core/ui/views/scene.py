@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from mnist_core.data.dataset import Dataset, Examples
+from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 from mnist_core.lab.own_models import data_of_model
@@ -75,7 +75,8 @@ class Scene:
     @cached_property
     def drawing(self) -> Pixels | None:
         framed = self.network.framed and not self.visit.text("_unframed")
-        found = one_digit(SQUARE.ink(self.visit.strokes), framed) if self.visit.strokes else []
+        keep_dots = self.network.classes != DIGIT_NAMES
+        found = one_digit(SQUARE.ink(self.visit.strokes), framed, keep_dots)
         return found[0].image if found else None
 
     @cached_property
