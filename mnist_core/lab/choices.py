@@ -54,7 +54,7 @@ class Choices:
         self._change(settings=settings, settings_before=self.now.settings, refused={})
 
     def choose_data(self, data: Dataset) -> None:
-        """Between large sets only the data changes. A small set brings the settings that suit it."""
+        """Between large sets only the data changes. A small set brings settings that suit it."""
         settings = self.now.settings
         if settings.data == data.name and len(data.train) >= SMALL_SET:
             return

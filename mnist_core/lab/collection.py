@@ -80,7 +80,8 @@ class Collection:
                     return self.correct(drawing.id, label)
             if len(own) >= MAX_DRAWINGS:
                 raise DigitLabError(
-                    f"You have {MAX_DRAWINGS:,} drawings here, which is the limit. Delete some first."
+                    f"You have {MAX_DRAWINGS:,} drawings here, which is the limit. "
+                    "Delete some first."
                 )
             return self._write(Drawing(new_id(), label, image, author))
 

@@ -112,6 +112,9 @@ class Desk:
         for run_id in reversed(run_ids):  # Or each would begin as the one before it stops.
             self.trainings.stop(RunRef(self.store, run_id))
 
+    def stop_all(self) -> None:
+        self.stop(*(run.id for run in self.active_runs()))
+
     def wait(self, run_id: str) -> Run:
         """Block until the run has ended."""
         while (run := self.run(run_id)).record.active:
@@ -152,7 +155,7 @@ class Desk:
         return self.trainings.wait_for(RunRef(self.store, run_id))
 
     def chosen_model(self) -> str:
-        """The model that answers. If that has gone, it is the latest run that was trained by hand."""
+        """The model that answers. If that has gone, it is the latest run trained by hand."""
         chosen = self.choices.now.model
         if chosen in (STARTER, UNTRAINED) or chosen in self.models.saved or self.store.get(chosen):
             return chosen

@@ -26,7 +26,8 @@ class Limits:
             )
         if (epochs := max(record.epochs for record in new)) > self.epochs:
             raise DigitLabError(
-                f"That would make {epochs:,.0f} epochs in one run, and the limit is {self.epochs:,}."
+                f"That would make {epochs:,.0f} epochs in one run, and the limit is "
+                f"{self.epochs:,}."
             )
         if (queued := already_queued + len(new)) > self.queued_runs:
             raise DigitLabError(

@@ -52,11 +52,13 @@ def loss_gradients(network: Network, image: Pixels, label: int) -> Gradients:
 
 
 def backpropagate(network: Network, images: Pixels, of_logits: Floats) -> Gradients:
-    values = [images / np.float32(255), *network.activations(images)]
+    values: list[Floats] = [np.divide(images, 255, dtype=np.float32), *network.activations(images)]
     *body, last = network.layers
     assert isinstance(last, Dense)
     layers = [*body, replace(last, activation="linear")]
-    dy, of_outputs, of_weights = of_logits, [], []  # type: ignore[var-annotated]
+    of_outputs: list[Floats] = []
+    of_weights: list[Floats] = []
+    dy = of_logits
     for index in reversed(range(len(layers))):
         of_outputs.insert(0, dy)
         x, y = values[index : index + 2]

@@ -32,7 +32,8 @@ class LitLayer:
 
 
 def lit_layers(network: Network, image: Pixels) -> list[LitLayer]:
-    values = [image / np.float32(255), *(each[0] for each in network.activations(image[None]))]
+    values: list[Floats] = [np.divide(image, 255, dtype=np.float32)]
+    values += [each[0] for each in network.activations(image[None])]
     lit = []
     for index, layer in enumerate(network.layers):
         if isinstance(layer, Dense | Conv2D):

@@ -53,7 +53,8 @@ def on_map(network: Network, features: Floats, view: Floats) -> Floats:
     output layer sees in it.
     """
     kernel, bias = network.weights[-2:]
-    pull = softmax((features @ kernel + bias) / PULL_SOFTNESS) @ class_places(len(bias))
+    softened = np.divide(features @ kernel + bias, PULL_SOFTNESS, dtype=np.float32)
+    pull = softmax(softened) @ class_places(len(bias))
     return 0.4 * with_ones(map_features(network, features)) @ view + pull
 
 

@@ -61,7 +61,7 @@ def standings(runs: Iterable[Run]) -> dict[str, Standing]:
     for run in runs:
         if len(run.record.validation_hits):
             by_data[run.record.data.id].append(run)
-    found = {}
+    found: dict[str, Standing] = {}
     for rivals in by_data.values():
         count = min(len(run.record.validation_hits) for run in rivals)
         accuracies = {run.id: float(run.record.validation_hits[-count:].mean()) for run in rivals}

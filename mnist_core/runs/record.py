@@ -3,7 +3,7 @@
 import base64
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -104,11 +104,11 @@ class Record:
     @cached_property
     def by_epoch(self) -> list[Point]:
         """A point an epoch, with its means as Keras gives them. A broken-off epoch counts."""
-        seen = pairwise([0, *(self.images_at(point.batch) for point in self.points)])
-        sized = zip(self.points, (after - before for before, after in seen), strict=True)
         per_epoch, epochs = self.plan.batches_per_epoch, []
-        for _, group in groupby(sized, lambda pair: (pair[0].batch - 1) // per_epoch):
-            points, sizes = zip(*group, strict=True)
+        for epoch, group in groupby(self.points, lambda point: (point.batch - 1) // per_epoch):
+            points = list(group)
+            edges = [epoch * per_epoch, *(point.batch for point in points)]
+            sizes = np.diff([self.images_at(batch) for batch in edges])
             means = np.average([(p.loss, p.accuracy) for p in points], axis=0, weights=sizes)
             loss, accuracy = means.round(6).tolist()
             if points[-1].val_loss is not None or not self.plan.validation_size:

@@ -64,7 +64,7 @@ def notebook(record: Record) -> str:
     cells = [("markdown", f"# A Digit Lab run\n\n{WHY_IT_DIFFERS}")]
     for heading, code in sections(record, f'"{data_file_name(record)}"'):
         cells += [("markdown", f"## {heading}"), ("code", code)]
-    never_run = {"execution_count": None, "outputs": []}
+    never_run: dict[str, object] = {"execution_count": None, "outputs": []}
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     content = {
         "cells": [

@@ -136,8 +136,10 @@ class RunStore:
         self._amend(run_id, deleted_at=None)
 
     def purge(self, older_than: float = SECONDS_TO_UNDO) -> None:
+        """A run that is still stopping is left for next time, as it has more files to write."""
         for run in self.with_deleted():
-            if run.deleted_at and time.time() - run.deleted_at >= older_than:
+            is_due = run.deleted_at and time.time() - run.deleted_at >= older_than
+            if is_due and not run.record.active:
                 with suppress(DigitLabError):
                     self.remove(run.id)
 
@@ -245,6 +247,7 @@ def parse_run(run_id: str, content: dict[str, Any]) -> Run:
     )
     stored["points"] = tuple(Point(*point) for point in stored["points"])
     stored["snapshots"] = tuple(stored["snapshots"])
-    run = Run(run_id, **content | {"record": Record(**stored)})
+    about = {name: value for name, value in content.items() if name != "record"}
+    run = Run(run_id, record=Record(**stored), **about)
     _ = run.title, run.record.history, run.record.validation_hits  # Fail here, not on a page.
     return run

@@ -86,7 +86,8 @@ def suited_to(data: Dataset, preset: str | None = None) -> Settings:
 
 def nearest_preset(settings: Settings) -> str:
     """The preset of the same kind of network that takes the fewest changes to reach these."""
-    names = [
-        name for name in (DEFAULT_PRESET, *PRESETS) if PRESETS[name].network == settings.network
-    ]
+    names = [name for name, preset in PRESETS.items() if preset.network == settings.network]
+    if settings.network == "dense":  # These are named for their layers: one layer is not "deep".
+        alike = (name for name in names if PRESETS[name].hidden == settings.hidden)
+        names = [DEFAULT_PRESET, *alike]
     return min(names, key=lambda name: len(settings.differences(PRESETS[name])))

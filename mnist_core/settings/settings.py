@@ -230,7 +230,7 @@ class Settings:
         rescaling = [] if self.divide_by_255 else [layer.Rescaling(255)]
         hidden = [layer.Dense(units, self.activation) for units in self.hidden]
         dropout = [layer.Dropout(self.dropout)] if self.dropout and hidden else []
-        dense = (*hidden[:1], *dropout, *hidden[1:], layer.Dense(classes, "softmax"))
+        dense: layer.Layers = (*hidden[:1], *dropout, *hidden[1:], layer.Dense(classes, "softmax"))
         return (*rescaling, *self._convolutions(), layer.Flatten(), *dense)
 
     @property

@@ -62,20 +62,36 @@ def stopped_early(record: Record) -> Diagnosis | None:
     )
 
 
+def has_high_rate(record: Record) -> bool:
+    return record.settings.learning_rate > 8 * usual_rate(record.settings)
+
+
+def rate_advice(record: Record) -> str:
+    lower = RULES["learning_rate"].show(float(f"{usual_rate(record.settings) / 3:.1g}"))
+    return f"The learning rate may be too high: try {lower}."
+
+
+def overshot(record: Record) -> Diagnosis | None:
+    first, last = record.points[0].loss, record.points[-1].loss
+    if not has_high_rate(record) or last < 2 * first:
+        return None
+    return Diagnosis(
+        "rate too high", f"The loss rose from {first:.2f} to {last:,.2f}. {rate_advice(record)}"
+    )
+
+
 def rate_too_high(record: Record) -> Diagnosis | None:
     """With a rate far above the usual one, the training loss stays high and stops falling."""
     settings = record.settings
     late = [point.loss for point in record.points if point.batch >= record.batches / 2]
     is_plain = not (settings.wrong_labels or settings.augmented) and settings.schedule == "constant"
-    if settings.learning_rate <= 8 * usual_rate(settings) or len(late) < 4 or not is_plain:
+    if not has_high_rate(record) or len(late) < 4 or not is_plain:
         return None
     earlier, later = median(late[: len(late) // 2]), median(late[len(late) // 2 :])
     if later < 0.9 * earlier or later < 0.4 + settings.dropout + settings.label_smoothing:
         return None
-    lower = RULES["learning_rate"].show(float(f"{usual_rate(settings) / 3:.1g}"))
     return Diagnosis(
-        "rate too high",
-        f"The loss is high and no longer falling. The learning rate may be too high: try {lower}.",
+        "rate too high", f"The loss is high and no longer falling. {rate_advice(record)}"
     )
 
 
@@ -135,9 +151,10 @@ def memorised(record: Record) -> Diagnosis | None:
 
 
 def still_improving(record: Record) -> Diagnosis | None:
+    """At a high rate the loss jumps about, so three falling points show nothing."""
     checked = [point.val_loss for point in record.points if point.val_loss is not None][-3:]
     is_falling = len(checked) == 3 and checked[2] < 0.99 * checked[1] < 0.98 * checked[0]
-    if not is_falling or record.settings.schedule != "constant":
+    if not is_falling or record.settings.schedule != "constant" or has_high_rate(record):
         return None
     return Diagnosis(
         "still improving", "Validation loss was still falling at the end, so more epochs may help."
@@ -174,6 +191,7 @@ def levelled_off(record: Record) -> Diagnosis | None:
 RULES_IN_ORDER: tuple[Callable[[Record], Diagnosis | None], ...] = (
     ended_badly,
     stopped_early,
+    overshot,
     rate_too_high,
     barely_learning,
     unchecked,

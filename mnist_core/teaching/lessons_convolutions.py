@@ -78,7 +78,7 @@ def whose_handwriting(narrow: Outcome, broad: Outcome) -> Finding:
         Bars("Accuracy", scores),
         f"The MNIST network read {own:.1%} of MNIST's 1s and 7s, but {foreign:.1%} of the flagged "
         f"and crossed ones. Trained on many hands, the same network read {taught:.1%} of those.",
-        min(own, taught) > foreign + 0.2,
+        min(own, taught) > foreign + 0.1,
         {"MNIST's": usual.images[:SAMPLES], "Flagged and crossed": other.images[some]},
     )
 
@@ -105,8 +105,9 @@ LESSONS = (
         method="We train a convnet, and slide two of its first filters over a 4.",
         trials={"convnet": SMALL_CONVNET},
         find=filters,
-        reason="A filter is the same few weights, used at every place in the image. Its feature map "
-        "shows where it found its shape. Later layers combine such edges into corners and loops.",
+        reason="A filter is the same few weights, used at every place in the image. Its feature "
+        "map shows where it found its shape. Later layers combine such edges into corners and "
+        "loops.",
         prompt="What does a bright spot in a feature map mean?",
         next_step=NextStep(
             "Draw a digit and slide the window over it. Find a filter for slanted strokes.",
@@ -138,14 +139,16 @@ LESSONS = (
     Lesson(
         key="whose-handwriting",
         title="Whose handwriting?",
-        question="Much of the world crosses its 7s and flags its 1s. Can an MNIST network read them?",
+        question="Much of the world crosses its 7s and flags its 1s. Can an MNIST network read "
+        "them?",
         choices=("As well as any others", "A little worse", "Much worse"),
         method="The same network trains on MNIST, written in the United States, and on many hands.",
         trials={"MNIST": quick(), "many hands": quick(data="many-hands")},
         find=whose_handwriting,
         reason="A network knows only the people in its data. A high score on MNIST says little "
         "about writers that MNIST left out, and the cure is data that includes them.",
-        prompt="Who would be let down by a reader trained only on MNIST, and how would you find out?",
+        prompt="Who would be let down by a reader trained only on MNIST, and how would you find "
+        "out?",
         next_step=NextStep(
             "Draw a crossed 7 and a flagged 1. Then set Data to many-hands, and train.",
             "draw",

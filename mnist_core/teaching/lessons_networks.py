@@ -169,7 +169,8 @@ LESSONS = (
         title="Three activations",
         question="Does it matter which bend the units have?",
         choices=("No, all three learn alike", "ReLU falls behind", "Sigmoid falls behind"),
-        method="Three networks of three hidden layers train with plain SGD: ReLU, tanh and sigmoid.",
+        method="Three networks of three hidden layers train with plain SGD: ReLU, tanh and "
+        "sigmoid.",
         trials={
             name: THREE_LAYERS.changed(activation=name) for name in ("ReLU", "tanh", "sigmoid")
         },

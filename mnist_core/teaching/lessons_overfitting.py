@@ -22,8 +22,8 @@ def cures(plain: Outcome, dropout: Outcome, decay: Outcome, stopping: Outcome) -
     cured = {"dropout": dropout, "weight decay": decay, "early stopping": stopping}
     return Finding(
         accuracy_bars({"no cure": plain} | cured),
-        f"With no cure it ended at {plain.accuracy:.1%}. Dropout gave {dropout.accuracy:.1%}, weight "
-        f"decay {decay.accuracy:.1%}, and early stopping {stopping.accuracy:.1%}.",
+        f"With no cure it ended at {plain.accuracy:.1%}. Dropout gave {dropout.accuracy:.1%}, "
+        f"weight decay {decay.accuracy:.1%}, and early stopping {stopping.accuracy:.1%}.",
         all(run.accuracy > plain.accuracy + 0.05 for run in cured.values()),
     )
 
@@ -43,11 +43,13 @@ LESSONS = (
         title="Overfitting",
         question="A network studies the same images 40 times. How does it do on new ones?",
         choices=("Better and better", "Better, then the same", "Better, then worse"),
-        method="It gets 2,000 images, and 30% of them have a random label, as if by a careless hand.",
+        method="It gets 2,000 images, and 30% of them have a random label, as if by a careless "
+        "hand.",
         trials={"40 epochs": NOISY},
         find=overfitting,
-        reason="First it learns what the digits have in common. Then it memorises each image, wrong "
-        "labels too, and that spoils what it had learned. The shaded gap is the warning sign.",
+        reason="First it learns what the digits have in common. Then it memorises each image, "
+        "wrong labels too, and that spoils what it had learned. The shaded gap is the warning "
+        "sign.",
         prompt="Training accuracy kept rising. Why was that bad news?",
         next_step=NextStep(
             "Raise the dropout and train again. What happens to the gap?", "draw", NOISY
@@ -67,9 +69,9 @@ LESSONS = (
             "early stopping": NOISY.changed(early_stopping=3),
         },
         find=cures,
-        reason="Dropout switches off random units, so none can rely on a quirk of one image. Weight "
-        "decay shrinks the weights that only a few images need. Early stopping keeps the best "
-        "epoch, from before the memorising.",
+        reason="Dropout switches off random units, so none can rely on a quirk of one image. "
+        "Weight decay shrinks the weights that only a few images need. Early stopping keeps the "
+        "best epoch, from before the memorising.",
         prompt="Choose one cure. How does it stop a network from memorising?",
         next_step=NextStep(
             "Sweep the dropout with 3 seeds. Is more always better?",

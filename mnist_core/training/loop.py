@@ -43,11 +43,13 @@ class Loop:
 
     def fit(self, batch: int) -> None:
         """Train from `batch` to the end of the plan, or until a callback sets `stop_training`."""
-        per_epoch, logs = self.plan.batches_per_epoch, {}
+        per_epoch = self.plan.batches_per_epoch
+        logs: Logs = {}
         self.model.stop_training = False
         self.callbacks.on_train_begin()
         # This is how `BackupAndRestore` tells `fit` where to go on.
         batch = max(batch, (getattr(self.model, "_initial_epoch", None) or 0) * per_epoch)
+        self.rate.begin(batch)
         while batch < self.plan.end and not self.model.stop_training:
             epoch = batch // per_epoch
             self.rate.show(batch)
@@ -78,9 +80,8 @@ class Loop:
 
     def train_batches(self, first: int, last: int) -> Score:
         examples, began = self.feed.batches(first, last), time.perf_counter()
-        targets = smoothed(self.stepper.classes, self.plan.settings.label_smoothing)[
-            examples.labels
-        ]
+        target_rows = smoothed(self.stepper.classes, self.plan.settings.label_smoothing)
+        targets = target_rows[examples.labels]
         logits = self.stepper.train(examples.images, targets, self.rate.take(first, last))
         if not self.every_batch:
             batches_per_second = (last - first) / (time.perf_counter() - began)
@@ -115,6 +116,11 @@ class LearningRate:
     def __init__(self, optimizer: keras.Optimizer, plan: Plan) -> None:
         self.variable, self.plan = optimizer.learning_rate, plan
         self.last_shown = self.variable.numpy()
+
+    def begin(self, batch: int) -> None:
+        """A restored backup brings the schedule's own rate, which is not a callback's choice."""
+        if self.variable.numpy() == self.plan.learning_rates(batch, batch + 1)[0]:
+            self.last_shown = self.variable.numpy()
 
     def take(self, first: int, last: int) -> Floats:
         """The rates for these batches. Callbacks then see the rate for the next."""

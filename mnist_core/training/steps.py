@@ -5,7 +5,6 @@ inside one graph loop. The mathematics is unchanged: a test holds the weights eq
 """
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
@@ -46,6 +45,21 @@ def score(logits: Floats, labels: NDArray[np.uint8]) -> Score:
     return Score(losses.astype(float), logits.argmax(axis=1) == labels)
 
 
+class Graph:
+    """A function for TensorFlow. A loop that was traced for many threads cannot run on one."""
+
+    def __init__(self, function: Callable[..., tf.Tensor], signature: list[tf.TensorSpec]) -> None:
+        self._on_one, self._on_many = (
+            tf.function(function, signature, autograph=False) for _ in range(2)
+        )
+
+    def __call__(self, *arguments: NDArray[np.generic], threaded: bool) -> Floats:
+        if threaded or HAS_GPU:
+            return self._on_many(*arguments).numpy()
+        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
+            return self._on_one(*arguments).numpy()
+
+
 class Stepper:
     """Trains and scores a compiled model that ends in a dense layer with softmax."""
 
@@ -68,9 +82,9 @@ class Stepper:
         targets = tf.TensorSpec([None, batch_size, self.classes])
         weights = tf.TensorSpec([None, batch_size, 1])
         signature = [batches, targets, weights, per_step, per_step]
-        self._train = tf.function(self._train_graph, signature, autograph=False)
+        self._train = Graph(self._train_graph, signature)
         inputs = tf.TensorSpec([None, *shape], input_type)
-        self._predict = tf.function(self._predict_graph, [inputs], autograph=False)
+        self._predict = Graph(self._predict_graph, [inputs])
 
     def train(self, inputs: Pixels | Floats, targets: Floats, rates: Floats) -> Floats:
         """Take one step for each learning rate, on the batches in order. Returns the logits."""
@@ -79,13 +93,12 @@ class Stepper:
         weights = np.full((count, 1), 1 / size, np.float32)
         weights[(len(rates) - 1) * size :] = 1 / (count - (len(rates) - 1) * size)
         batches = [in_batches(each, size) for each in (inputs, targets, weights)]
-        with executor(threaded=self.shares > 1 and self.has_cores()):
-            logits = self._train(*batches, rates, step_sizes(self.model.optimizer, rates))
-        return logits.numpy()[:count]
+        sizes = step_sizes(self.model.optimizer, rates)
+        threaded = self.shares > 1 and self.has_cores()
+        return self._train(*batches, rates, sizes, threaded=threaded)[:count]
 
     def evaluate(self, examples: Examples) -> Score:
-        with executor(threaded=self.has_cores()):
-            return score(self._predict(examples.images).numpy(), examples.labels)
+        return score(self._predict(examples.images, threaded=self.has_cores()), examples.labels)
 
     def _logits(self, inputs: tf.Tensor, masks: dict[str, tf.Tensor]) -> tf.Tensor:
         *body, output = self.model.layers
@@ -173,9 +186,3 @@ def in_batches(values: NDArray[np.generic], size: int) -> NDArray[np.generic]:
     if missing := count * size - len(values):
         values = np.concatenate([values, np.zeros((missing, *values.shape[1:]), values.dtype)])
     return values.reshape(count, size, *values.shape[1:])
-
-
-def executor(threaded: bool) -> AbstractContextManager[object]:
-    if threaded or HAS_GPU:
-        return nullcontext()
-    return tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR")
