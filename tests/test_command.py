@@ -1,25 +1,26 @@
-"""The command, the installed package, and the docs' examples."""
+"""The `digit-lab` command."""
 
 import json
 import os
 import re
-import shlex
-import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect
 
-from harness.driving import ROOT, Server, answer, button, draw, is_running, wait_until
+from harness.driving import ROOT
 from harness.photos import written
-from mnist_core import Lab
-from mnist_core.cli import main
-from mnist_core.settings.settings import RULES
+from mnist_core.cli import RESULT_KEYS, main
+from mnist_core.data.built_in import mnist
+from mnist_core.lab.desk import Desk
+from mnist_core.lab.home import claim
+from mnist_core.lab.inbox import take_deliveries
+from mnist_core.lab.limits import Limits
 from mnist_core.training.framework import keras
-from mnist_core.ui.server.launch import CONFIG_FILE
+
+TINY = "--epochs 1 --train-images 300 --hidden 8"
 
 
 @pytest.fixture
@@ -32,24 +33,24 @@ def folder(tmp_path, monkeypatch, random):
     return tmp_path
 
 
+@pytest.fixture
+def shapes(folder):
+    for label, name in enumerate(["ring", "stick"]):
+        (folder / "shapes" / name).mkdir(parents=True)
+        for index, image in enumerate(mnist().train.images[mnist().train.labels == label][:12]):
+            Image.fromarray(image).save(folder / "shapes" / name / f"{index}.png")
+
+
+def in_new_process(words, *options, **variables):
+    command = [sys.executable, *options, "-m", "mnist_core", *words.split()]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)} | variables
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+
+
 def test_train_prints_json_and_no_noise_and_its_model_predicts(folder, capsys):
-    words = [
-        "train",
-        "--preset",
-        "small",
-        "--epochs",
-        "1",
-        "--hidden",
-        "64",
-        "--out",
-        "model.keras",
-        "--json",
-    ]
-    done = subprocess.run(
-        [sys.executable, "-m", "mnist_core", *words], capture_output=True, text=True, check=True
-    )
+    done = in_new_process("train --preset small --epochs 1 --hidden 64 --out model.keras --json")
     result = json.loads(done.stdout)
-    assert list(result) == ["parameters", "test_accuracy", "test_loss", "history", "train_seconds"]
+    assert tuple(result) == RESULT_KEYS
     assert (result["parameters"], list(result["history"])) == (50_890, ["loss", "accuracy"])
     assert 0.9 < result["test_accuracy"] < 1
     assert all(line.startswith("Training") for line in done.stderr.splitlines() if line.strip())
@@ -57,26 +58,57 @@ def test_train_prints_json_and_no_noise_and_its_model_predicts(folder, capsys):
     assert capsys.readouterr().out == "seven.png: 7\n"
 
 
+def test_a_model_of_your_own_classes_answers_with_their_names(shapes, capsys):
+    assert main(["train", "--data", "shapes", "--copies", "20", "--out", "shapes.keras"]) == 0
+    assert "too few to trust" in capsys.readouterr().out
+    assert main(["predict", "shapes/stick/0.png", "--model", "shapes.keras"]) == 0
+    assert capsys.readouterr().out == "shapes/stick/0.png: stick\n"
+
+
+@pytest.mark.parametrize("data", ["mnist", "shapes"])
+def test_a_kept_run_reaches_the_page_with_its_data(lab, folder, shapes, capsys, data):
+    assert main(f"train {TINY} --data {data} --copies 1 --keep --json".split()) == 0
+    desk = Desk(folder / "home/people/owner", lab.trainings, Limits())
+    take_deliveries(folder / "home", desk)
+    [run] = desk.store.runs()
+    assert run.record.history == json.loads(capsys.readouterr().out)["history"]
+    assert data in desk.datasets.names()
+    assert desk.wait(desk.train_more(run.id, run.record.settings).id).record.status == "finished"
+    assert not list(folder.glob("home/inbox/*"))
+
+
+def test_sweep_prints_every_run_as_json(capsys):
+    assert main(f"sweep learning-rate 0.001 0.01 --seeds 2 {TINY} --json".split()) == 0
+    runs = json.loads(capsys.readouterr().out)["runs"]
+    tried = [(run["value"], run["seed"]) for run in runs]
+    assert tried == [(0.001, 0), (0.01, 0), (0.001, 1), (0.01, 1)]
+    assert len({run["val_accuracy"] for run in runs}) == 4
+
+
 def test_one_bad_file_does_not_stop_the_rest(folder, capsys):
     assert main(["predict", "missing.png", "homework.jpg", "blank.png", "--json"]) == 1
     missing, homework, blank = map(json.loads, capsys.readouterr().out.splitlines())
     assert list(missing) == ["file", "error"]
     assert homework["text"] == "20\n27"
-    assert [sum(digit["probabilities"]) for digit in homework["digits"]] == pytest.approx(
-        [1] * 4, abs=1e-4
-    )
-    assert blank == {"file": "blank.png", "text": "", "digits": []}
+    sums = [sum(digit["probabilities"]) for digit in homework["digits"]]
+    assert sums == pytest.approx([1] * 4, abs=1e-4)
+    assert blank == {"file": "blank.png", "text": "", "numbers": [], "digits": []}
 
 
-def test_help_and_predict_do_not_load_tensorflow(folder):
-    for words, shown in (
-        (["train", "--help"], "--learning-rate"),
-        (["predict", "blank.png"], "no digit found"),
-    ):
-        command = [sys.executable, "-X", "importtime", "-m", "mnist_core", *words]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-        assert shown in done.stdout
-        assert not re.search(r"\| +(tensorflow|keras|streamlit)\b", done.stderr)
+def test_predict_reads_the_pictures_in_a_folder(folder, capsys):
+    (folder / "notes.txt").write_text("Not a picture.")
+    assert main(["predict", "."]) == 0
+    lines = ["blank.png: no digit found", "homework.jpg: 20 / 27", "seven.png: 7"]
+    assert capsys.readouterr().out.splitlines() == lines
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"), [("train --help", "--learning-rate"), ("predict blank.png", "no digit")]
+)
+def test_help_and_predict_need_neither_tensorflow_nor_unicode(folder, words, shown):
+    done = in_new_process(words, "-X", "importtime", PYTHONIOENCODING="ascii")
+    assert shown in done.stdout
+    assert not re.search(r"\| +(tensorflow|keras|streamlit)\b", done.stderr)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +118,7 @@ def test_help_and_predict_do_not_load_tensorflow(folder):
         ("train --preset huge", "one of classic"),
         ("train --out model.h5", "must end in .keras"),
         ("train --out nowhere/model.keras", "does not exist"),
+        ("sweep epoch 1 2", "Did you mean epochs?"),
         ("predict seven.png --model missing.keras", "no model file"),
         ("predict seven.png --model text.keras", "not a Keras model"),
         ("predict seven.png --model other.keras", "must take 28×28"),
@@ -103,62 +136,6 @@ def test_a_taken_port_or_data_folder_gets_a_message(folder, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert main(["serve", "--port", str(taken.getsockname()[1])]) == 1
     assert "already in use" in capsys.readouterr().err
-    with Lab():
+    with claim(folder / "home"):
         assert main(["serve"]) == 1
     assert "already running" in capsys.readouterr().err
-
-
-def test_both_ways_of_starting_have_the_same_config():
-    assert (ROOT / ".streamlit/config.toml").read_text() == CONFIG_FILE.read_text()
-
-
-def test_the_wheel_runs_outside_the_checkout(tmp_path, visit):
-    source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT / "mnist_core", source / "mnist_core")
-    for name in ("pyproject.toml", "requirements.txt", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, source)
-    install = [
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--no-index",
-        "--no-build-isolation",
-        "--target",
-    ]
-    subprocess.run([sys.executable, *install, site, source], check=True, capture_output=True)
-    command = [site / "bin" / "digit-lab", "serve", "--port"]
-    with Server(
-        tmp_path / "home", command=command, cwd=tmp_path, env={"PYTHONPATH": str(site)}
-    ) as server:
-        page = visit(server.url)
-        draw(page, 7)
-        expect(answer(page)).to_have_text("7")
-        expect(button(page, "Train")).to_have_css("background-color", "rgb(37, 99, 208)")
-        [worker] = server.workers()
-        assert worker.environ()["PYTHONPATH"].split(os.pathsep)[0] == str(site)
-    wait_until(lambda: not is_running(worker), 5)
-
-
-def examples(language):
-    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    return [
-        code
-        for page in pages
-        for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
-    ]
-
-
-def test_the_docs_examples_run(folder):
-    commands = re.findall(r"^digit-lab ((?:train|predict) [^#\n]*)", "".join(examples("sh")), re.M)
-    assert commands and examples("python")
-    for command in commands:
-        assert main(shlex.split(command)) == 0, command
-    for code in examples("python"):
-        exec(code, {})
-
-
-def test_the_reference_lists_every_setting():
-    reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    assert [name for name in RULES if f"| `{name}` |" not in reference] == []

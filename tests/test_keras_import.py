@@ -1,6 +1,8 @@
 import io
 import json
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,10 +16,16 @@ from mnist_core.network.forward import softmax
 from mnist_core.network.keras_config import classes_of, describe_model, with_classes
 from mnist_core.training.framework import keras
 from mnist_core.training.keras_import import open_model
-from mnist_core.training.keras_model import build_model, model_bytes
+from mnist_core.training.keras_model import build_model
 
 L = keras.layers
 FLAT, SQUARE, CHANNEL = (784,), (28, 28), (28, 28, 1)
+
+
+def stock_file(model):
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, "model.keras"))
+        return path.read_bytes()
 
 
 def sequential(shape, *layers):
@@ -53,7 +61,7 @@ def with_member(content, name, replacement):
 
 @pytest.fixture(scope="module")
 def small_file():
-    return model_bytes(sequential(CHANNEL, L.Conv2D(2, 3), L.MaxPooling2D(), *head(3)))
+    return stock_file(sequential(CHANNEL, L.Conv2D(2, 3), L.MaxPooling2D(), *head(3)))
 
 
 MODELS = {
@@ -116,7 +124,7 @@ def test_probabilities_equal_those_of_keras(kind, random):
     scores = np.asarray(model(pixels, training=False))
     expected = scores if np.allclose(scores.sum(axis=1), 1) else softmax(scores)
 
-    network = open_model(model_bytes(model))
+    network = open_model(stock_file(model))
 
     assert np.allclose(network.probabilities(images), expected, atol=2e-5)
     assert network.layers[-1] == ours.Dense(scores.shape[1], "softmax")
@@ -126,7 +134,7 @@ def test_probabilities_equal_those_of_keras(kind, random):
 def test_separate_activations_are_folded_in():
     model = sequential(FLAT, L.Dense(8), L.ReLU(), L.Dense(3), L.Softmax())
     expected = (ours.Flatten(), ours.Dense(8, "relu"), ours.Dense(3, "softmax"))
-    assert describe_model(model_bytes(model)) == expected
+    assert describe_model(stock_file(model)) == expected
 
 
 def test_our_own_model_comes_back_unchanged():
@@ -135,7 +143,7 @@ def test_our_own_model_comes_back_unchanged():
     model = build_model(layers)
     model.compile("adam", loss=lambda truth, answer: answer)
     with pytest.warns(UserWarning, match="lambda"):
-        network = open_model(model_bytes(model))
+        network = open_model(stock_file(model))
     assert network.layers == layers
     assert all(map(np.array_equal, network.weights, model.get_weights()))
 
@@ -207,7 +215,7 @@ REFUSED = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("named", REFUSED)
 def test_what_we_cannot_compute_is_refused_by_name_before_keras_loads_it(named, monkeypatch):
-    content = model_bytes(REFUSED[named]())
+    content = stock_file(REFUSED[named]())
     monkeypatch.setattr(keras.saving, "load_model", lambda *_, **__: pytest.fail("It was loaded."))
     with pytest.raises(DigitLabError, match=named):
         open_model(content)
@@ -239,7 +247,7 @@ def test_damaged_files_get_a_message(small_file):
         (with_member(small_file, "model.weights.h5", b"no"), "cannot load"),
         (with_classes(small_file, "ab", True), "names 2 classes"),
         (with_member(with_classes(small_file, "abc", True), "digit_lab.json", "[]"), "damaged"),
-        (model_bytes(diverged), "diverged"),
+        (stock_file(diverged), "diverged"),
     ]:
         with pytest.raises(DigitLabError, match=message):
             open_model(content)

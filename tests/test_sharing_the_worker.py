@@ -1,0 +1,125 @@
+"""Several people train at once: turns, shared runs and limits."""
+
+import pytest
+
+from harness.driving import wait_until
+from harness.runs import LONG, QUICK, are_equal, finished, training, under_way, unshared
+from mnist_core import DigitLabError, Settings
+from mnist_core.lab.desk import Desk
+from mnist_core.lab.limits import Limits
+from mnist_core.runs.cost import expected_bytes
+from mnist_core.workers import scheduler, turns
+from mnist_core.workers.worker import Task
+
+
+@pytest.fixture
+def other(lab, desk):
+    other = lab.desk(f"beside {desk.folder.name}")
+    yield other
+    other.stop_all()
+
+
+@pytest.fixture
+def one_slot(lab, monkeypatch):
+    monkeypatch.setattr(lab.trainings.scheduler._turns, "slots", 1)
+
+
+def test_a_double_click_starts_one_run_and_a_waiting_run_can_be_cancelled(desk, one_slot):
+    settings = unshared(LONG)
+    going = desk.train(settings)
+    assert desk.train(settings).id == going.id
+    waiting = desk.train(unshared(QUICK))
+    assert desk.queue_place(waiting.id).place == 1
+    desk.choices.choose_model(waiting.id)
+    desk.stop(waiting.id)
+    assert [run.id for run in desk.store.runs()] == [going.id] == [desk.chosen_model()]
+
+
+def test_a_long_run_takes_turns_with_someone_else(desk, other, one_slot, monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0.2)
+    long = training(desk)
+    assert finished(other).record.status == "finished"
+    paused_at = desk.run(long.id).record.batches
+    assert under_way(desk, long, paused_at + 1000).record.active
+
+
+def test_pausing_changes_nothing_about_a_run(desk, other, one_slot, monkeypatch):
+    settings = unshared(LONG.changed(epochs=3, shift=1))
+    alone = desk.wait(desk.train(settings).id)
+    signals, send = [], Task.signal
+    monkeypatch.setattr(Task, "signal", lambda *call: (signals.append(call[1]), send(*call)))
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    training(other)
+    in_company = desk.wait(desk.train(settings).id)
+    assert "pause" in signals
+    assert in_company.record.snapshots == alone.record.snapshots
+    assert in_company.record.history == {
+        name: pytest.approx(values, abs=1e-5) for name, values in alone.record.history.items()
+    }
+    assert are_equal(desk.network(in_company.id).weights, desk.network(alone.id).weights)
+
+
+def test_a_run_takes_about_the_disk_that_was_expected(desk):
+    run = finished(desk, QUICK.changed(hidden=(64,), epochs=5))
+    used = sum(path.stat().st_size for path in (desk.store.folder / run.id).iterdir())
+    assert used == pytest.approx(expected_bytes(run.record.plan), rel=0.05)
+
+
+def test_stopping_a_shared_run_stops_it_for_one_person(desk, other):
+    mine = training(desk)
+    theirs = other.run(other.train(mine.record.settings).id)
+    assert theirs.shared
+    desk.stop(mine.id)
+    stopped = desk.wait(mine.id)
+    assert (stopped.record.status, stopped.record.test_accuracy > 0.5) == ("stopped", True)
+    assert desk.store.checkpoint(stopped).optimizer
+    assert under_way(other, theirs, stopped.record.batches + 3000).record.active
+    assert desk.run(mine.id) == stopped
+
+
+def test_a_shared_run_outlives_the_copy_of_whoever_began_it(lab, desk, other):
+    settings = unshared(LONG.changed(epochs=1))
+    with lab.trainings.scheduler.lock:  # Both ask before any of it is trained.
+        mine, theirs = desk.train(settings), other.train(settings)
+        desk.delete(mine.id)
+    run = other.wait(theirs.id)
+    assert (run.shared, run.record.status) == (True, "finished")
+    assert other.network(run.id, 0).weights[0].shape == (784, 16)
+    late = desk.run(desk.train(settings).id)
+    assert (late.shared, late.record) == (True, run.record)
+    assert desk.store.checkpoint(late).optimizer
+
+
+def test_a_download_does_not_wait_for_a_turn(desk, other, one_slot):
+    run, long = finished(desk), training(other)
+    assert desk.keras_file(run.id).startswith(b"PK")
+    assert other.run(long.id).record.active
+
+
+def test_a_worn_worker_is_replaced_and_runs_go_on(desk, monkeypatch):
+    finished(desk)
+    pool = desk.trainings.scheduler
+    wait_until(lambda: len(pool._workers) == 1, 120)
+    [worn] = pool._workers
+    monkeypatch.setattr(scheduler, "WORN_MEGABYTES", 0)
+    wait_until(lambda: len(pool._workers) == 2)
+    monkeypatch.undo()
+    assert finished(desk).record.status == "finished"
+    wait_until(lambda: not worn.alive, 120)
+    assert finished(desk).record.status == "finished"
+
+
+@pytest.mark.parametrize(
+    ("trials", "message"),
+    [
+        ([Settings(hidden=(512,))], "407,050 parameters"),
+        ([QUICK.changed(epochs=21)], "21 epochs"),
+        ([QUICK] * 3, "3 of your runs"),
+        ([Settings()] * 2, "MB of disk"),
+    ],
+)
+def test_limits_refuse_clearly_and_queue_nothing(lab, tmp_path, trials, message):
+    desk = Desk(tmp_path, lab.trainings, Limits(200_000, 20, 2, 15))
+    with pytest.raises(DigitLabError, match=message):
+        desk.start_experiment("sweep", "seed", "Sweep", [("run", each) for each in trials])
+    assert desk.store.runs() == desk.experiments.all() == []

@@ -1,0 +1,82 @@
+"""The sentences under the curves and the lessons are true of real runs."""
+
+import re
+
+import numpy as np
+import pytest
+
+from mnist_core import DigitLabError, Settings
+from mnist_core.lab.studying import attempt_at, finding_of, record_guess, run_lesson
+from mnist_core.teaching.course import LESSONS
+from mnist_core.teaching.diagnosis import diagnose
+from mnist_core.teaching.glossary import GLOSSARY
+from mnist_core.teaching.lesson import Bars
+
+
+def record_of(desk, **changes):
+    return desk.wait(desk.train(Settings(**changes)).id).record
+
+
+def studied(desk, key, seed):
+    for trial in run_lesson(desk, key, seed).trials:
+        desk.wait(trial.run_id)
+    return attempt_at(desk, key)
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        ("still improving", {"train_images": 5000, "epochs": 3, "dropout": 0}),
+        ("still improving", {"train_images": 1000, "epochs": 1}),
+        ("rate too high", {"train_images": 20000, "epochs": 4, "learning_rate": 0.1}),
+        ("rate too high", {"train_images": 500, "epochs": 1, "hidden": 32, "learning_rate": 10}),
+        ("validation ahead", {"train_images": 5000, "wrong_labels": 0.3, "schedule": "cosine"}),
+        ("barely learning", {"train_images": 2000, "epochs": 1, "learning_rate": 1e-6}),
+        ("unchecked", {"train_images": 500, "epochs": 40, "validation_split": 0, "dropout": 0}),
+    ],
+    ids=str,
+)
+def test_the_sentence_under_a_run_fits_a_real_run_of_that_kind(desk, kind, changes):
+    assert diagnose(record_of(desk, **changes)).kind == kind
+
+
+def test_overfitting_is_dated_from_about_the_best_epoch(desk):
+    record = record_of(desk, train_images=1000, epochs=40, dropout=0, learning_rate=0.003)
+    epoch = re.search(r"overfitting: since about epoch (\d+)", diagnose(record).sentence)[1]
+    assert int(epoch) == pytest.approx(np.argmin(record.history["val_loss"]) + 1, abs=3)
+
+
+def test_one_lucky_dip_is_not_called_overfitting(desk):
+    assert diagnose(record_of(desk, seed=2)).kind != "overfitting"
+
+
+@pytest.mark.parametrize("key", LESSONS)
+def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, key):
+    attempt = studied(desk, key, seed=0)
+    finding = finding_of(desk, attempt)
+    assert attempt.has_result
+    assert finding.as_expected, finding.figures
+    if isinstance(finding.chart, Bars):
+        shown = {f"{share:.1%}" for share in finding.chart.shares.values()}
+        assert set(re.findall(r"[\d.]+%", finding.figures)) <= shown
+
+
+def test_the_learning_rate_lesson_ends_on_the_seed_that_overshoots(desk):
+    attempt = studied(desk, "learning-rate", seed=3)
+    assert attempt.has_result
+    assert finding_of(desk, attempt).as_expected
+
+
+def test_training_a_lessons_run_more_changes_neither_the_lesson_nor_its_guess(desk):
+    record_guess(desk, "one-step", "Nothing changes")
+    before = studied(desk, "one-step", seed=1)
+    [run] = before.runs.values()
+    desk.wait(desk.train_more(run.id, run.record.settings).id)
+    with pytest.raises(DigitLabError, match="stays as it was"):
+        record_guess(desk, "one-step", "It gets a little likelier")
+    assert attempt_at(desk, "one-step") == before
+
+
+def test_the_glossary_explains_the_basic_terms_and_those_of_every_lesson():
+    basics = {"Tensor", "Layer", "Weight", "Epoch", "Batch", "Loss", "Logit", "Seed"}
+    assert basics.union(*(lesson.terms for lesson in LESSONS.values())) - set(GLOSSARY) == set()
