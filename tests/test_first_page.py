@@ -92,6 +92,21 @@ def test_a_double_click_on_train_more_makes_one_new_run(server, visit):
     assert options.count() == before + 1
 
 
+def test_stopping_a_second_run_leaves_the_first_in_sight(server, visit):
+    page = fresh(visit, server.url + LONG)
+    button(page, "Train").click()
+    expect(page.get_by_text("Training: epoch")).to_be_visible()
+    page.get_by_role("slider", name="Dropout").press("ArrowRight")
+    expect(page.locator(".st-key-code")).to_contain_text("Dropout(0.25)")
+    button(page, "Train").click()
+    expect(page.get_by_label("Answering").locator("option:checked")).to_contain_text("0.25")
+    expect(page.get_by_text("Training: epoch")).to_be_visible()
+    button(page, "Stop").click()
+    expect(page.get_by_text(re.compile(r"Run \d+\. Training: epoch"))).to_be_visible()
+    button(page, "Stop").click()
+    expect(button(page, "Play")).to_be_visible()
+
+
 def test_the_code_marks_a_change_and_a_refused_value_never_trains(server, visit):
     fresh(visit, server.url).close()
     page = visit(f"{server.url}?hidden=32&dropout=45&epoch=3")
@@ -116,6 +131,8 @@ def test_settings_and_the_drawing_survive_a_reload_and_a_page_change(server, vis
     expect(page.locator(".st-key-code")).to_contain_text("epochs=6")
     draw(page, 0)
     expect(answer(page)).to_have_text("0")
+    open_page(page, "Compare")
+    expect(page.get_by_role("textbox", name="Hidden layers")).to_have_value("128, 64")
     open_page(page, "Lessons")
     open_page(page, "Draw")
     page.reload()

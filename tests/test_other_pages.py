@@ -122,6 +122,10 @@ def test_looking_inside_switches_units_off_and_takes_steps(server, visit):
     button(page, "Half the layer off").click()
     expect(page.get_by_text(re.compile(r"64 off: validation accuracy .* → "))).to_be_visible()
     button(page, "One step of learning").click()
+    page.get_by_role("slider", name="Moment in training").fill("0")
+    expect(page.locator(".moment")).to_have_text("start")
+    expect(page.get_by_label("Right answer", exact=True)).to_have_value("7")
+    page.get_by_role("slider", name="Moment in training").press("End")
     page.get_by_label("Right answer", exact=True).select_option("2")
     for count in range(1, 13):
         button(page, "Take a step").press("Enter")

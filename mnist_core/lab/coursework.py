@@ -11,6 +11,8 @@ from mnist_core.words import tidy_name
 
 MAX_ANSWER_LENGTH = 4_000
 MAX_NAME_LENGTH = 60
+NOTES = "notes"
+"""Among the answers, the key of what belongs to no lesson."""
 
 
 @dataclass(frozen=True)

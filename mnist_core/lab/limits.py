@@ -37,8 +37,8 @@ class Limits:
 
 
 STUDENT_LIMITS = Limits(
-    parameters=1_000_000, epochs=200, queued_runs=12, megabytes=500, upload_megabytes=50
+    parameters=1_000_000, epochs=200, queued_runs=12, megabytes=1_500, upload_megabytes=50
 )
 MAX_DESKS = 500
-ALL_STUDENTS_MEGABYTES = 20_000
+ALL_STUDENTS_MEGABYTES = 50_000
 MEGABYTES_KEPT_FREE = 500

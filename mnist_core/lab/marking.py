@@ -10,7 +10,7 @@ from pathlib import Path
 from mnist_core.errors import DigitLabError
 from mnist_core.files import or_damaged, read_json, write_bytes, write_json
 from mnist_core.lab.classroom import Classroom
-from mnist_core.lab.coursework import Work
+from mnist_core.lab.coursework import NOTES, Work
 from mnist_core.lab.desk import Desk
 from mnist_core.teaching.course import LESSONS, NUMBERS
 from mnist_core.teaching.lesson import Lesson
@@ -31,7 +31,8 @@ def hand_in(desk: Desk, report: str, lessons: list[str]) -> None:
     if not now.name:
         raise DigitLabError("Type your name first, so that your teacher knows whose report it is.")
     guesses, answers = (
-        {k: v for k, v in part.items() if k in lessons} for part in (now.guesses, now.answers)
+        {k: v for k, v in part.items() if k in (*lessons, NOTES)}
+        for part in (now.guesses, now.answers)
     )
     desk.check_room(len(report))
     write_bytes(report_file(desk), report.encode())
@@ -70,14 +71,16 @@ def gradebook(classroom: Classroom) -> str:
         for key, each in LESSONS.items()
         for part in ("guess", "answer")
     ]
-    rows: list[list[object]] = [["name", "handed in", "lessons answered", *headings]]
+    rows: list[list[object]] = [["name", "handed in", "lessons answered", *headings, "notes"]]
     for person, name in classroom.names().items():
         done = handed_in(classroom.lab.desk(person)) or HandIn("", Work(name))
         cells = [
             part.get(key, "") for key in LESSONS for part in (done.work.guesses, done.work.answers)
         ]
-        answered = sum(bool(answer.strip()) for answer in done.work.answers.values())
-        rows.append([done.work.name, done.at, answered, *cells])
+        answered = sum(
+            bool(answer.strip()) for key, answer in done.work.answers.items() if key != NOTES
+        )
+        rows.append([done.work.name, done.at, answered, *cells, done.work.answers.get(NOTES, "")])
     return as_csv(rows)
 
 

@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
+from math import floor
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class Run:
 
     @property
     def description(self) -> str:
-        epochs = f"{round(self.record.epochs, 1 if self.record.epochs >= 0.1 else 3):g}"
+        epochs = f"{floor(100 * self.record.epochs) / 100 or self.record.epochs:.4g}"
         return " · ".join(filter(None, [self.label, f"{epochs} epoch{'s' * (epochs != '1')}"]))
 
     @property

@@ -13,7 +13,7 @@ from mnist_core.teaching.lesson import Bars, FilterRows, Finding, Lesson, NextSt
 CHECKED_IMAGES = 1_000
 SHIFT = 3
 SAMPLES = 6
-SMALL_CONVNET = from_preset("textbook", epochs=1, train_images=12_000, validation_split=0.01)
+SMALL_CONVNET = from_preset("textbook", epochs=1, train_images=12_000)
 
 
 def filters(run: Outcome) -> Finding:
@@ -133,6 +133,7 @@ LESSONS = (
             "Draw a digit, and move it with the sliders until the dense network gets it wrong.",
             "inside",
             quick(train_images=12_000),
+            {"tab": "unit"},
         ),
         terms=("Dense", "Convnet", "Max pooling"),
     ),

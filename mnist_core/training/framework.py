@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # Its set-up outlasts a small layer's sums.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # It halves the time of a convolution.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or one process takes a whole GPU.
 os.environ["KERAS_BACKEND"] = "tensorflow"
 

@@ -33,8 +33,10 @@ def show_app(site: Site) -> None:
     st.logo(asset("logo.svg"), size="large")
     st.html(f"<style>{asset(*STYLE_SHEETS)}</style>")
     page = pages[chosen.url_path or next(iter(pages))]
+    st.session_state.is_new_page = st.session_state.get("page") != page.path
     take_link(visit, page)
     chosen.run()
+    st.session_state.page = page.path
     if going_to := keep_alive(visit, page):
         st.switch_page(entries[going_to])
 

@@ -98,8 +98,12 @@ def more_settings(desk: Desk, plan: Plan | None, home_url: str) -> None:
 
 
 def showing(key: str, value: object) -> str:
-    """The desk is the truth. A widget is set only if it differs, or typing would be cut off."""
-    if key not in st.session_state or st.session_state[key] != value:
+    """The desk is the truth. To set a widget that is already right would cut typing off."""
+    if (
+        st.session_state.is_new_page
+        or key not in st.session_state
+        or st.session_state[key] != value
+    ):
         st.session_state[key] = value
     return key
 

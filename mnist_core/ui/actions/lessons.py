@@ -1,6 +1,7 @@
 """Working through a lesson, and handing in."""
 
 from mnist_core.lab import marking, studying
+from mnist_core.lab.coursework import NOTES
 from mnist_core.ui.views.report import report
 from mnist_core.ui.visit import Reply, Visit, action
 
@@ -29,7 +30,7 @@ def take_next_step(visit: Visit, lesson: str) -> Reply:
 
 @action
 def write_notes(visit: Visit, notes: str) -> None:
-    visit.desk.coursework.answer("notes", notes)
+    visit.desk.coursework.answer(NOTES, notes)
 
 
 @action

@@ -53,7 +53,8 @@ def start_sweep(visit: Visit, setting: str, values: str, seeds: str) -> Reply:
     check_name(setting)
     typed = [value for value in values.split(";") if value.strip()]
     trials = sweep_trials(visit.desk.choices.checked_settings(), setting, typed, int(seeds))
-    title = f"Sweep of {RULES[setting].label.lower()}"
+    number = 1 + sum(each.kind == "sweep" for each in visit.desk.experiments.all())
+    title = f"Sweep {number}: {RULES[setting].label.lower()}"
     return Reply(state={"sweep": visit.desk.start_experiment("sweep", setting, title, trials).id})
 
 

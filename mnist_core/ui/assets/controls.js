@@ -43,6 +43,9 @@ function startControls(on, { set, call, say, upload, camera }) {
     typed = called(field, value);
     typing = setTimeout(saveTyping, field.matches("select") ? 0 : TYPING_PAUSE);
   });
+  on("keydown", (event) => {
+    if (event.key === "Escape") document.querySelector("details.menu[open]")?.removeAttribute("open");
+  });
   on("focusout", saveTyping);
   on("pagehide", saveTyping);
   on("submit", (event) => {

@@ -139,7 +139,9 @@ function start() {
       if (slot.dataset.slot === "network") sizes.observe(slot);
       if (html === undefined || painted.get(slot) === hash) continue;
       painted.set(slot, hash);
+      const hadFocus = slot.contains(document.activeElement);
       morph(slot, html, !isStale);
+      if (hadFocus && !slot.contains(document.activeElement)) slot.querySelector("button:enabled")?.focus({ preventScroll: true });
       for (const link of slot.querySelectorAll("[data-file]")) link.href = BASE + link.dataset.file;
       const changed = slot.querySelector("mark");
       changed?.closest("pre").scrollTo(0, changed.offsetTop - 3 * changed.offsetHeight);

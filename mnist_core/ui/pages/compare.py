@@ -75,8 +75,7 @@ def sweep_result(visit: Visit) -> Markup:
     results = spreads(trials)
     is_going = any(record and record.active for _, record in trials)
     titles = {
-        key: f"{len(sweeps) - n}. {each.title}, {counted(len(each.trials), 'run')}"
-        for n, (key, each) in enumerate(sweeps.items())
+        key: f"{each.title}, {counted(len(each.trials), 'run')}" for key, each in sweeps.items()
     }
     return tag(
         "div.panel",

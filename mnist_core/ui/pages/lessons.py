@@ -203,7 +203,7 @@ def report_form(visit: Visit) -> Markup:
         writing_box(
             "Notes on your own experiments",
             "notes",
-            work.answers.get("notes", ""),
+            work.answers.get(coursework.NOTES, ""),
             call(lessons.write_notes),
             coursework.MAX_ANSWER_LENGTH,
         ),

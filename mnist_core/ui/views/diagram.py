@@ -46,7 +46,9 @@ def diagram(
 
 
 def titles(layout: Layout) -> Markup:
-    room = (layout.width - layout.image_side) / (len(layout.columns) + 0.6) / layout.height
+    room = (
+        (layout.width - layout.image_side) / (len(layout.columns) + 0.6) / max(layout.height, 230)
+    )
     places = [(layout.image_side / 2, "28 × 28")]
     for column in layout.columns:
         noun = ("map" if column.is_maps else "unit") + "s" * (column.total > 1)

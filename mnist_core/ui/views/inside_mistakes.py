@@ -65,7 +65,8 @@ def body(scene: Scene, image: Pixels) -> Markup:
                 aria_label="The map",
             ),
             note(
-                f"The last hidden layer for {counted(len(places), f'{kind} image')}, flattened, "
+                f"What the output layer is handed for {counted(len(places), f'{kind} image')}, "
+                "flattened, "
                 "with each drawn towards the classes that the network sees in it. Colours are "
                 "the true classes. The ring is the image on the canvas."
             ),

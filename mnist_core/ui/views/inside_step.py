@@ -5,7 +5,9 @@ from functools import lru_cache
 import numpy as np
 from markupsafe import Markup
 
+from mnist_core.data.dataset import DIGIT_NAMES
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
+from mnist_core.lab.models import STARTER
 from mnist_core.network.descent import Step, cross_entropy, one_step
 from mnist_core.network.layers import Conv2D, Dense
 from mnist_core.network.network import Network
@@ -24,7 +26,7 @@ from mnist_core.ui.views.html import (
 )
 from mnist_core.ui.views.images import gallery, pixels, signed
 from mnist_core.ui.views.inside_unit import laid_out
-from mnist_core.ui.views.scene import Scene
+from mnist_core.ui.views.scene import Scene, sample_label
 from mnist_core.words import counted
 
 MOST_STEPS = 30
@@ -39,11 +41,19 @@ def step_after(network: Network, image: bytes, label: int, taken: int) -> Step:
     return one_step(network, np.frombuffer(image, np.uint8).reshape(IMAGE_SHAPE), label)
 
 
+def likely_label(scene: Scene) -> int:
+    """The network on the stage may be untrained, so ask the best reader that there is."""
+    if scene.drawing is None and scene.data:
+        return sample_label(scene.data)
+    reads_digits = scene.network.classes == DIGIT_NAMES and scene.network.framed
+    reader = scene.visit.desk.network(STARTER if reads_digits else scene.model)
+    return int(reader.probabilities(scene.image[None]).argmax())
+
+
 def stepped(scene: Scene, image: Pixels) -> tuple[Network, Markup]:
     """The copy after the steps so far, and the working of the latest."""
     visit, network = scene.visit, scene.network
-    own_answer = int(visit.desk.network(scene.model).probabilities(scene.image[None]).argmax())
-    label = visit.number("_right answer", 0, len(network.classes) - 1, default=own_answer)
+    label = visit.number("_right answer", 0, len(network.classes) - 1, default=likely_label(scene))
     # The count belongs to this network, drawing and answer. Changing any of them starts afresh.
     key = f"_steps {scene.model} {scene.moment} {label} {hash(scene.image.tobytes())}"
     taken = visit.number(key, 0, MOST_STEPS)

@@ -78,8 +78,8 @@ def timeline(scene: Scene) -> Markup:
     desk = scene.visit.desk
     if scene.run and scene.run.record.active:
         return progress(desk, [scene.run])
-    if len(scene.moments) < 2 or not scene.run:
-        return progress(desk, desk.active_runs())
+    if len(scene.moments) < 2 or not scene.run or desk.active_runs():
+        return progress(desk, desk.active_runs(), name_it=True)
     last, key = len(scene.moments) - 1, scene.moment_key
     name = moment_name(scene.run.record, scene.moments[scene.moment])
     if is_playing(scene):
@@ -103,7 +103,7 @@ def next_frame(scene: Scene) -> Then | None:
     return Then(milliseconds, {scene.moment_key: str(scene.moment + 1)})
 
 
-def progress(desk: Desk, active: Sequence[Run], total: int = 0) -> Markup:
+def progress(desk: Desk, active: Sequence[Run], total: int = 0, name_it: bool = False) -> Markup:
     """`total` counts the runs that have already ended too."""
     if not active:
         return NOTHING
@@ -112,6 +112,8 @@ def progress(desk: Desk, active: Sequence[Run], total: int = 0) -> Markup:
     words = (
         status(desk, active[0]) if total == 1 else f"Training: {counted(len(active), 'run')} to go"
     )
+    if name_it and total == 1:
+        words = f"Run {active[0].number}. {words}"
     if total > 1 and all(desk.queue_place(run.id).place for run in active):
         words = status(desk, active[0])
     stop = button("Stop", ".play", **does(call(runs.stop, runs=",".join(run.id for run in active))))

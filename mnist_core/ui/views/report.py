@@ -5,6 +5,7 @@ from datetime import date
 
 from markupsafe import Markup
 
+from mnist_core.lab.coursework import NOTES
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.studying import attempt_at, finding_of
 from mnist_core.runs.experiments import Experiment
@@ -59,7 +60,7 @@ def report(desk: Desk, parts: Collection[str]) -> str:
             curves.small_multiples(runs, "accuracy"),
             runs_table(runs),
         ),
-        bool(notes := desk.coursework.now.answers.get("notes", ""))
+        bool(notes := desk.coursework.now.answers.get(NOTES, ""))
         and tag("section", tag("h2", "Notes"), tag("blockquote", notes)),
     )
     return f"<!doctype html>{tag('html', head, body, lang='en')}"
@@ -97,7 +98,11 @@ def sweep_section(desk: Desk, sweep: Experiment) -> Markup:
 def runs_table(records: Sequence[tuple[str, Record]]) -> Markup:
     rows = []
     for label, record in records:
-        settings, preset, result = record.settings, nearest_preset(record.settings), record.result
+        settings, preset, result = (
+            record.settings,
+            nearest_preset(records[0][1].settings),
+            record.result,
+        )
         changes = [settings.describe(name) for name in settings.differences(PRESETS[preset])]
         figures = [percent(result.accuracy), percent(result.val_accuracy)] if result else ["–", "–"]
         status = "" if record.status == "finished" else f" ({record.status})"

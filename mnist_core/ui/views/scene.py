@@ -87,9 +87,13 @@ class Scene:
         return sample_of(self.data) if self.data else np.zeros(IMAGE_SHAPE, np.uint8)
 
 
+def sample_label(data: Dataset) -> int:
+    return int(np.unique(data.train.labels[:500])[: SAMPLE_CLASS + 1][-1])
+
+
 @lru_cache(maxsize=4)
 def sample_of(data: Dataset) -> Pixels:
     """The image of one class that is most like its class's mean."""
     some = data.train[:500]
-    images = some.images[some.labels == np.unique(some.labels)[: SAMPLE_CLASS + 1][-1]]
+    images = some.images[some.labels == sample_label(data)]
     return images[np.square(images - images.mean(axis=0)).sum(axis=(1, 2)).argmin()]
