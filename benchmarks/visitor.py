@@ -68,7 +68,7 @@ class Visitor:
             self.strokes = [stroke[: 1 + int(len(stroke) * (now - began) / (lifted - began))]]
             self.ask(page, penIsDown=True)
             took = time.perf_counter() - now
-            rest = max(FRAME_SECONDS - took, min(4 * (took - 0.04), 1))
+            rest = max(FRAME_SECONDS - took, min(4 * (took - 0.05), 1))
             time.sleep(max(min(rest, lifted - time.perf_counter()), 0))
         self.strokes = [stroke]
         self.ask(page, drawn=True)

@@ -103,7 +103,7 @@ function start() {
     [isAsking, isStale, isDrawn] = [true, false, isDrawn && !drawn];
     let wait = 1000;
     try {
-      const keepalive = body.length < 30000; // So that the last words typed outlive the tab.
+      const keepalive = Boolean(action) && body.length < 30000; // So that the last words typed outlive the tab.
       const response = await fetch(`${BASE}live`, { method: "POST", body, keepalive, signal: AbortSignal.timeout(30000) });
       if (response.status === 403) return location.reload(); // The gate's page says why.
       if (response.status < 500 && action) calls.shift();
@@ -115,7 +115,7 @@ function start() {
       document.body.classList.add("offline");
       isDrawn ||= drawn;
     }
-    restUntil = performance.now() + Math.min(4 * (performance.now() - began - 40), 1000);
+    restUntil = performance.now() + Math.min(4 * (performance.now() - began - 50), 1000);
     isAsking = false;
     if (!wait) ask();
     else timer = setTimeout(() => document.hidden || ask(), wait);

@@ -88,7 +88,12 @@ function startPen(on, onChange) {
     onChange();
   });
   for (const ending of ["pointerup", "pointercancel"]) {
-    on(ending, (event) => event.pointerId === pen.pointer && (lift(), onChange()));
+    on(ending, (event) => {
+      if (event.pointerId !== pen.pointer) return;
+      pen.pointer = null;
+      onChange(); // First, so that the server works while the canvas tidies its stroke.
+      lift();
+    });
   }
   on("touchstart", (event) => event.target.closest(".st-key-pad") && event.stopPropagation());
   on("click", (event) => {

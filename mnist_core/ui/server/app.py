@@ -2,9 +2,10 @@
 
 import gc
 import importlib
+import socket
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -35,6 +36,7 @@ def app_options(site: Site) -> dict[str, Any]:
         # Requests are small and many, so helper threads would only take cores from training.
         threadpool_limits(1)
         cv2.setNumThreads(1)
+        send_without_delay()
         gc.freeze()
         site.port = st.get_option("server.port")  # Streamlit moves on from a port that is taken.
         print(f"{site.invitation()}\nPress Ctrl+C to stop it.", flush=True)
@@ -56,6 +58,17 @@ def app_options(site: Site) -> dict[str, Any]:
         "middleware": [Middleware(Gate, site=site), Middleware(compressed_static, base_path=base)],
         "on_script_error": shell.explain_error,
     }
+
+
+def send_without_delay() -> None:
+    """Streamlit's socket holds a small reply back for 40 ms, and it offers no way to reach it.
+
+    Each connection takes this option over from the socket that accepts it.
+    """
+    for each in gc.get_objects():
+        if type(each) is socket.socket:
+            with suppress(OSError):  # It is closed, or is not for TCP.
+                each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def warm_up() -> None:
