@@ -205,15 +205,9 @@ def train_record(
 ) -> Result:
     from mnist_core.training.trainer import train_run  # After the checks: it loads TensorFlow.
 
-    with control:
-        trained = train_run(
-            record,
-            data,
-            callbacks=callbacks,
-            report=control.report,
-            should_stop=control.should_stop,
-            has_cores=control.has_cores,
-        )
+    trained = train_run(
+        record, data, callbacks=callbacks, report=control.report, should_stop=control.should_stop
+    )
     logged = trained.model.history.history if callbacks else {}
     added = {name: values for name, values in logged.items() if name not in trained.record.history}
     return Result(trained.model, trained.record, trained.record.history | added)

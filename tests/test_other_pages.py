@@ -127,6 +127,8 @@ def test_looking_inside_switches_units_off_and_takes_steps(server, visit):
     expect(page.get_by_label("Right answer", exact=True)).to_have_value("7")
     page.get_by_role("slider", name="Moment in training").press("End")
     page.get_by_label("Right answer", exact=True).select_option("2")
+    expect(page.get_by_text("right answer, 2:")).to_be_visible()
+    expect(page.locator(".moment")).to_have_text("epoch 2")
     for count in range(1, 13):
         button(page, "Take a step").press("Enter")
         expect(page.get_by_text(f"{count} step")).to_be_visible()

@@ -1,6 +1,6 @@
 """Training does the mathematics that it claims to."""
 
-import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -142,11 +142,12 @@ def test_a_run_does_not_depend_on_how_its_steps_are_grouped():
 
 @pytest.mark.parametrize("changes", [{}, CONVNET], ids=["dense", "convnet"])
 def test_a_run_is_the_same_alone_or_while_others_come_and_go(changes):
-    record, is_alone = new_record(Settings(**SMALL | changes)), itertools.cycle([True, True, False])
+    record = new_record(Settings(**SMALL | changes | {"train_images": 3000}))
     alone = train_run(record, mnist())
-    in_company = train_run(record, mnist(), has_cores=lambda: next(is_alone))
-    assert are_equal(alone.model.get_weights(), in_company.model.get_weights())
-    assert alone.record.points == in_company.record.points
+    with ThreadPoolExecutor(2) as pool:
+        for in_company in pool.map(train_run, [record] * 3, [mnist()] * 3):
+            assert are_equal(alone.model.get_weights(), in_company.model.get_weights())
+            assert alone.record.points == in_company.record.points
 
 
 def test_stopping_and_training_more_gives_the_uninterrupted_run():

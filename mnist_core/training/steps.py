@@ -46,18 +46,21 @@ def score(logits: Floats, labels: NDArray[np.uint8]) -> Score:
 
 
 class Graph:
-    """A function for TensorFlow. A loop that was traced for many threads cannot run on one."""
+    """A function for TensorFlow, which always runs on one thread or always on many.
 
-    def __init__(self, function: Callable[..., tf.Tensor], signature: list[tf.TensorSpec]) -> None:
-        self._on_one, self._on_many = (
-            tf.function(function, signature, autograph=False) for _ in range(2)
-        )
+    The two are optimised differently, so switching would change the last digits of a result.
+    """
 
-    def __call__(self, *arguments: NDArray[np.generic], threaded: bool) -> Floats:
-        if threaded or HAS_GPU:
-            return self._on_many(*arguments).numpy()
+    def __init__(
+        self, function: Callable[..., tf.Tensor], signature: list[tf.TensorSpec], threaded: bool
+    ) -> None:
+        self._function, self._threaded = tf.function(function, signature, autograph=False), threaded
+
+    def __call__(self, *arguments: NDArray[np.generic]) -> Floats:
+        if self._threaded or HAS_GPU:
+            return self._function(*arguments).numpy()
         with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-            return self._on_one(*arguments).numpy()
+            return self._function(*arguments).numpy()
 
 
 class Stepper:
@@ -72,8 +75,6 @@ class Stepper:
         worthwhile = batch_size * multiplications // MULTIPLICATIONS_PER_SHARE
         shares = min(worthwhile, batch_size // SMALLEST_SHARE, CORES, MOST_SHARES)
         self.shares = 1 if HAS_GPU else max(shares, 1)
-        self.has_cores: Callable[[], bool] = lambda: True
-        """Whether there are cores to spare. The result is the same on any number of them."""
 
         self._variables = [variable.value for variable in model.trainable_variables]
         self._update = fused_update(model.optimizer, self._variables)
@@ -82,9 +83,9 @@ class Stepper:
         targets = tf.TensorSpec([None, batch_size, self.classes])
         weights = tf.TensorSpec([None, batch_size, 1])
         signature = [batches, targets, weights, per_step, per_step]
-        self._train = Graph(self._train_graph, signature)
+        self._train = Graph(self._train_graph, signature, threaded=self.shares > 1)
         inputs = tf.TensorSpec([None, *shape], input_type)
-        self._predict = Graph(self._predict_graph, [inputs])
+        self._predict = Graph(self._predict_graph, [inputs], threaded=True)
 
     def train(self, inputs: Pixels | Floats, targets: Floats, rates: Floats) -> Floats:
         """Take one step for each learning rate, on the batches in order. Returns the logits."""
@@ -94,11 +95,10 @@ class Stepper:
         weights[(len(rates) - 1) * size :] = 1 / (count - (len(rates) - 1) * size)
         batches = [in_batches(each, size) for each in (inputs, targets, weights)]
         sizes = step_sizes(self.model.optimizer, rates)
-        threaded = self.shares > 1 and self.has_cores()
-        return self._train(*batches, rates, sizes, threaded=threaded)[:count]
+        return self._train(*batches, rates, sizes)[:count]
 
     def evaluate(self, examples: Examples) -> Score:
-        return score(self._predict(examples.images, threaded=self.has_cores()), examples.labels)
+        return score(self._predict(examples.images), examples.labels)
 
     def _logits(self, inputs: tf.Tensor, masks: dict[str, tf.Tensor]) -> tf.Tensor:
         *body, output = self.model.layers

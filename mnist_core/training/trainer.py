@@ -30,7 +30,6 @@ def train_run(
     callbacks: Sequence[keras.callbacks.Callback] = (),
     report: Callable[[Update], None] = lambda update: None,
     should_stop: Callable[[], bool] = lambda: False,
-    has_cores: Callable[[], bool] = lambda: True,
 ) -> Trained:
     """Train what is left of the record's plan, then score the model."""
     plan, recorder = record.plan, Recorder(record, report, should_stop)
@@ -39,7 +38,6 @@ def train_run(
         build_metrics(model)
     batch_size = min(plan.settings.batch_size, plan.epoch_size)
     stepper = Stepper(model, batch_size, count_multiplications(plan.layers))
-    stepper.has_cores = has_cores
     stopping = keras.callbacks.EarlyStopping(
         patience=plan.settings.early_stopping, restore_best_weights=True
     )

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any
 
 MOST_SLOTS = 8  # Threads share Python's lock between their calls to TensorFlow.
 
@@ -14,9 +14,6 @@ def slots() -> int:
 
 
 class Control:
-    busy: ClassVar[set["Control"]] = set()
-    """The tasks that are using a core now."""
-
     def __init__(self, report: Callable[[Any], None] = lambda update: None) -> None:
         self.report = report
         self.ended = self._stopped = False
@@ -32,20 +29,5 @@ class Control:
 
     def should_stop(self) -> bool:
         """A paused task waits here, so taking turns changes nothing about its result."""
-        if not self._may_go_on.is_set():
-            Control.busy.discard(self)
-            self._may_go_on.wait()
-            Control.busy.add(self)
+        self._may_go_on.wait()
         return self._stopped
-
-    def has_cores(self) -> bool:
-        """Whether every busy task could have two."""
-        return 2 * len(Control.busy) <= (os.cpu_count() or 1)
-
-    def __enter__(self) -> Self:
-        Control.busy.add(self)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        Control.busy.discard(self)
-        self.ended = True

@@ -35,7 +35,6 @@ def train(control: Control, record: Record, source: str, checkpoint: Checkpoint 
         checkpoint,
         report=control.report,
         should_stop=control.should_stop,
-        has_cores=control.has_cores,
     ).record
 
 

@@ -63,13 +63,13 @@ def main() -> None:
         warm.wait()
         name, arguments = call
         try:
-            with control:
-                outbox.put((number, "result", getattr(tasks, name)(control, *arguments)))
+            outbox.put((number, "result", getattr(tasks, name)(control, *arguments)))
         except DigitLabError as problem:
             outbox.put((number, "error", str(problem)))
         except Exception as error:
             traceback.print_exc()
             outbox.put((number, "error", f"TensorFlow failed with {type(error).__name__}."))
+        control.ended = True
         gc.collect()  # Models and their graphs refer to each other.
 
     threading.Thread(target=listen, args=(requests, perform, outbox), daemon=True).start()
