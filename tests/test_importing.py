@@ -235,6 +235,17 @@ def test_folders_and_zips_from_any_system_give_the_same_set(tmp_path):
         assert import_files({"shapes.zip": content}).id == expected.id
 
 
+def test_a_readme_and_a_licence_are_not_data():
+    notes = dict.fromkeys(["README.md", "LICENSE", "README.dataset.txt"], b"Shapes, by us.")
+    for files in (drawings(["license", "readme"]), IDX_FILES, {"a.csv": table(rows())}):
+        assert import_files({"a.zip": zipped(files | notes)}).id == import_files(files).id
+
+
+def test_every_kind_of_picture_that_is_read_is_also_imported():
+    Image.fromarray(255 - ink(5)).save(content := io.BytesIO(), "AVIF")
+    assert "five" in import_files(drawings() | {"five/1.avif": content.getvalue()}).classes
+
+
 def test_train_and_test_folders_are_parts_only_when_classes_are_inside():
     files = {f"set/Train/{name}": data for name, data in drawings(count=3).items()}
     files |= {f"set/test/{name}": data for name, data in drawings(count=2).items()}

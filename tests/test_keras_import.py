@@ -16,7 +16,7 @@ from mnist_core.network.forward import softmax
 from mnist_core.network.keras_config import classes_of, describe_model, with_classes
 from mnist_core.training.framework import keras
 from mnist_core.training.keras_import import open_model
-from mnist_core.training.keras_model import build_model
+from mnist_core.training.keras_model import KerasReader, build_model
 
 L = keras.layers
 FLAT, SQUARE, CHANNEL = (784,), (28, 28), (28, 28, 1)
@@ -194,7 +194,7 @@ REFUSED = {
     "data_format": lambda: sequential(CHANNEL, L.Flatten("channels_first"), L.Dense(3)),
     "axis": lambda: sequential(CHANNEL, L.BatchNormalization(axis=1), *head()),
     "mixed_float16": lambda: sequential(FLAT, L.Dense(3, dtype="mixed_float16")),
-    "sigmoid": lambda: sequential(FLAT, L.Dense(10, "sigmoid")),
+    "from a tanh": lambda: sequential(FLAT, L.Dense(10, "tanh")),
     "from a softmax": lambda: sequential(FLAT, L.Dense(3, "softmax"), L.Reshape((3,))),
     "custom object, Dense": lambda: sequential(FLAT, Dense(3)),
     "own_penalty": lambda: sequential(FLAT, L.Dense(3, kernel_regularizer=own_penalty)),
@@ -219,6 +219,15 @@ def test_what_we_cannot_compute_is_refused_by_name_before_keras_loads_it(named, 
     monkeypatch.setattr(keras.saving, "load_model", lambda *_, **__: pytest.fail("It was loaded."))
     with pytest.raises(DigitLabError, match=named):
         open_model(content)
+
+
+def test_a_model_that_ends_in_a_sigmoid_gives_the_probabilities_that_it_was_trained_for():
+    model, some = sequential(FLAT, L.Dense(10, "sigmoid")), mnist().train[:50]
+    model.compile(loss="sparse_categorical_crossentropy")
+    loss = model.evaluate(some.images.reshape(-1, 784) / 255, some.labels, 50, verbose=0)
+    for reader in (open_model(stock_file(model)), KerasReader(model)):
+        of_right_answers = reader.probabilities(some.images)[range(50), some.labels]
+        assert -np.log(of_right_answers).mean() == pytest.approx(loss, rel=1e-3)
 
 
 def test_size_is_judged_from_the_description_alone(small_file):

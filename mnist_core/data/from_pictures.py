@@ -10,7 +10,7 @@ from mnist_core.images.pixels import Pixels
 from mnist_core.images.symbols import open_grey
 
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".heic", ".heif", ".webp", ".bmp", ".gif"}
-PICTURE_SUFFIXES |= {".tif", ".tiff"}
+PICTURE_SUFFIXES |= {".avif", ".tif", ".tiff"}
 TEST_FOLDERS = {"test", "testing"}
 PART_FOLDERS = {"train", "training", "val", "valid", "validation", *TEST_FOLDERS}
 

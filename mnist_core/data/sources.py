@@ -3,6 +3,7 @@
 import io
 import lzma
 import os
+import re
 import stat
 import zipfile
 import zlib
@@ -20,6 +21,7 @@ from mnist_core.errors import DigitLabError
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin"}
 LITTER |= {".localized", ".directory", ".spotlight-v100", ".fseventsd"}
 HIDDEN_LITTER = ("._", ".ds_store", ".git", ".ipynb_checkpoints", ".trash", ".~lock.")
+NOTES = re.compile(r"(read_?me|licen[cs]e|copying|citation)((\.\w+)?\.(txt|md|pdf|html|rtf|cff))?")
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 ZIP_UTF8_FLAG, ZIP_PASSWORD_FLAG = 0x800, 0x1
 ZIP_UNIX_SYSTEMS = (3, 19)
@@ -122,8 +124,9 @@ def member_path(member: zipfile.ZipInfo) -> str:
 
 
 def checked(files: list[File], folders: list[str], origin: str) -> list[File]:
-    """The files without litter, in an order that is the same on every system."""
+    """The files without litter or a README, in an order that is the same on every system."""
     files = [file for file in files if not is_litter(file.path)]
+    files = [file for file in files if not NOTES.fullmatch(file.name.lower())]
     if not files:
         raise DigitLabError(f"{origin} has no files in it. Choose one that holds your data.")
     check_bytes(sum(file.size for file in files), origin)

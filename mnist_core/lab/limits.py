@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import inf
 
 from mnist_core.errors import DigitLabError
+from mnist_core.network.layers import MAX_PARAMETERS
 from mnist_core.runs.record import Record
-from mnist_core.settings.settings import MAX_PARAMETERS
 
 
 @dataclass(frozen=True)

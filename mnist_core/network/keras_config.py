@@ -19,6 +19,7 @@ from mnist_core.network.forward import ACTIVATIONS
 from mnist_core.network.layers import (
     AS_ONE_CHANNEL,
     KINDS,
+    MAX_PARAMETERS,
     Activation,
     AveragePooling2D,
     BatchNormalization,
@@ -39,7 +40,6 @@ from mnist_core.network.layers import (
     summarise,
 )
 
-MAX_PARAMETERS = 5_000_000
 MAX_LAYERS = 200
 MAX_VALUES_IN_A_LAYER = 2_000_000  # For one image, counting every window that a layer looks at.
 MAX_MEGABYTES = 100  # An optimiser's state can make the file four times the size of its weights.
@@ -381,7 +381,8 @@ def ending_in_softmax(layers: list[Layer]) -> list[Layer]:
     while isinstance(layers[-1], Dropout):
         layers = layers[:-1]
     last = Dense(shape[0], "softmax")
-    if layers[-1] in (Dense(shape[0]), last, Activation("softmax")):
+    # Some tutorials end in a sigmoid. Keras's cross-entropy trains what goes into it as logits.
+    if layers[-1] in (Dense(shape[0]), Dense(shape[0], "sigmoid"), last, Activation("softmax")):
         return [*layers[:-1], last]
     # Keras would give these layers' outputs as they are, and we would add a softmax to them.
     for layer in reversed(layers):

@@ -6,6 +6,8 @@ from typing import Any, assert_never, get_args
 
 from mnist_core.images.pixels import IMAGE_SHAPE
 
+MAX_PARAMETERS = 5_000_000
+
 Shape = tuple[int, ...]
 
 

@@ -8,7 +8,6 @@ from mnist_core.errors import DigitLabError
 from mnist_core.network import layers as layer
 from mnist_core.settings.rules import Rule
 
-MAX_PARAMETERS = 5_000_000
 MAX_NUMBERS_IN_A_BATCH = 100_000_000  # What all layers put out for one batch: 400 MB.
 
 
@@ -280,10 +279,10 @@ class Settings:
                 "Those convolutions shrink the image to nothing. Use a smaller kernel size or "
                 "stride, fewer convolutions, or no pooling."
             )
-        if (parameters := sum(row.parameters for row in rows)) > MAX_PARAMETERS:
+        if (parameters := sum(row.parameters for row in rows)) > layer.MAX_PARAMETERS:
             raise DigitLabError(
                 f"Those layers make {parameters:,} parameters, and the limit is "
-                f"{MAX_PARAMETERS:,}. Use smaller layers."
+                f"{layer.MAX_PARAMETERS:,}. Use smaller layers."
             )
         if self.batch_size * sum(row.outputs for row in rows) > MAX_NUMBERS_IN_A_BATCH:
             raise DigitLabError(

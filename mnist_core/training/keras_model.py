@@ -108,6 +108,8 @@ class KerasReader:
         scores = np.asarray(self.model(pixels, training=False), np.float32)
         if not np.isfinite(scores).all():
             raise DigitLabError("The model gives no numbers. Its training probably diverged.")
+        if getattr(self.model.layers[-1], "activation", None) is keras.activations.sigmoid:
+            scores = np.log((scores + 1e-30) / (1 - scores + 1e-7))  # Back to logits.
         are_probabilities = scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-2)
         return scores if are_probabilities else softmax(scores)
 
