@@ -20,10 +20,8 @@ CHARACTERS, DRAWINGS, TRIALS, SEEDS = 5, 10, 20, 3
 
 
 def many_hands(folder: Path) -> None:
-    digits, random = (
-        read_pendigits(folder / "pendigits/pendigits-orig.tes"),
-        np.random.default_rng(0),
-    )
+    digits = read_pendigits(folder / "pendigits/pendigits-orig.tes")
+    random = np.random.default_rng(0)
     images = np.stack([to_mnist(on_canvas(digit, random)) for digit in digits])
     pen = Examples(images, np.array([digit.label for digit in digits], np.uint8))
     heading(
@@ -32,9 +30,10 @@ def many_hands(folder: Path) -> None:
     for preset in ("dropout", "convnet"):
         for data in ("mnist", "many-hands"):
             results = [mnist_core.train(preset, data=data, seed=seed) for seed in range(SEEDS)]
-            on_pen = mean(result.network.accuracy(pen) for result in results)
+            on_pen = [result.network.accuracy(pen) for result in results]
             on_mnist = mean(result.test_accuracy for result in results)
-            row(f"`{preset}`", f"`{data}`", f"{on_pen:.2%}", f"{on_mnist:.2%}")
+            spread = f"{mean(on_pen):.2%} ({min(on_pen):.2%} to {max(on_pen):.2%})"
+            row(f"`{preset}`", f"`{data}`", spread, f"{on_mnist:.2%}")
 
 
 def own_symbols(folder: Path) -> None:
@@ -43,12 +42,8 @@ def own_symbols(folder: Path) -> None:
     with zipfile.ZipFile(folder / "symbols/omniglot-5-alphabets.zip") as archive:
         for name in sorted(each for each in archive.namelist() if each.endswith(".png")):
             characters[name.rpartition("/")[0]].append(archive.read(name))
-    random, drawings, accuracies, seconds = (
-        np.random.default_rng(0),
-        list(characters.values()),
-        [],
-        [],
-    )
+    random, drawings = np.random.default_rng(0), list(characters.values())
+    accuracies, seconds = [], []
     for _ in range(TRIALS):
         chosen = [
             drawings[index] for index in random.choice(len(drawings), CHARACTERS, replace=False)

@@ -20,14 +20,16 @@ from numpy.typing import NDArray
 from mnist_core.data.built_in import MANY_HANDS_FILE, mnist
 from mnist_core.data.dataset import Examples
 from mnist_core.images.framing import to_mnist
-from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
 from mnist_core.images.strokes import Stroke
+from mnist_core.network.network import starter_network
 from recipes.strokes import HELD_OUT_WRITERS, PenDigit, distort, draw, read_pendigits, scaled
-from recipes.styles import STYLES, write
+from recipes.styles import ALL_STYLES, STYLES, write
 
-GROUP, REPLACED_IN_A_GROUP = 10, 4
+GROUP, REPLACED_IN_A_GROUP = 10, 5
 LISTED_SHARE = 0.12  # From the styles listed in styles.py, which the pen digits' writers may lack.
 OTHER_HANDS_IMAGES = 300
+LONG_FLAG = 34  # Of a height of 100.
 HIDDEN_UNITS = 1500
 POINTS_IN_A_STROKE = 24
 DIGITS_IN_A_STYLE = 40  # On average.
@@ -109,11 +111,24 @@ def generate(styles: list[Style], labels: Iterable[int], random: Generator) -> P
     images = []
     for label in labels:
         if random.random() < LISTED_SHARE:
-            strokes = write(random.choice(STYLES[label]), random)
+            strokes = write(random.choice(ALL_STYLES[label]), random)
         else:
             strokes = sample([style for style in styles if style.label == label], random)
-        images.append(as_image(in_italics(strokes, random), random))
+        images.append(as_image(in_italics(reproportioned(strokes, random), random), random))
     return np.stack(images)
+
+
+def reproportioned(strokes: list[Stroke], random: Generator) -> list[Stroke]:
+    """Move the middle, and narrow the top or the bottom: a 9 with a small loop, an uneven 8."""
+    strokes = scaled(strokes, 1)
+    size = np.concatenate(strokes).max(axis=0) + 1e-6
+    bulge, taper = random.normal(0, (0.08, 0.11)), random.normal(0, 0.28)
+    changed = []
+    for stroke in strokes:
+        across, down = (stroke / size + bulge * np.sin(np.pi * stroke / size)).T
+        across = 0.5 + (across - 0.5) * (1 + taper * (2 * down - 1))
+        changed.append(np.column_stack([across, down]) * size)
+    return changed
 
 
 def in_italics(strokes: list[Stroke], random: Generator) -> list[Stroke]:
@@ -123,9 +138,9 @@ def in_italics(strokes: list[Stroke], random: Generator) -> list[Stroke]:
 
 
 def crossed_and_flagged(random: Generator) -> Examples:
-    """A flagged 1 has a corner, and a crossed 7 has a second stroke."""
+    """A crossed 7 has a second stroke, and a 1's long flag begins well below its top."""
     styles = {
-        1: [style for style in STYLES[1] if ">" in style],
+        1: [style for style in ALL_STYLES[1] if write(style, random)[0][0, 1] > LONG_FLAG],
         7: [style for style in STYLES[7] if ";" in style],
     }
     labels = [7, 1] * (OTHER_HANDS_IMAGES // 2)
@@ -159,11 +174,13 @@ def margins(examples: Examples) -> Floats:
 
 
 def harder_of_two(styles: list[Style], labels: NDArray[np.uint8], random: Generator) -> Pixels:
-    """Write each digit twice, and keep the one that has more to teach."""
+    """Write each digit twice, and keep the one that has more to teach, unless it is illegible."""
     twice = np.repeat(labels, 2)
     candidates = Examples(generate(styles, twice, random), twice)
     harder = margins(candidates).reshape(-1, 2).argmin(axis=1)
-    return candidates.images[2 * np.arange(len(labels)) + harder]
+    pairs, places = candidates.images.reshape(-1, 2, *IMAGE_SHAPE), np.arange(len(labels))
+    is_legible = starter_network().probabilities(pairs[places, harder])[places, labels] >= 0.5
+    return pairs[places, np.where(is_legible, harder, 1 - harder)]
 
 
 def main() -> None:
@@ -180,7 +197,7 @@ def main() -> None:
     random = np.random.default_rng(0)
     places = places_to_replace(mnist().train)
     images = harder_of_two(fit_styles(digits), mnist().train.labels[places], random)
-    other = crossed_and_flagged(random)
+    other = crossed_and_flagged(np.random.default_rng(1))
     np.savez_compressed(
         options.output,
         places=places,

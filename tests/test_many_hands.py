@@ -19,7 +19,7 @@ def test_it_is_mnist_with_generated_digits_in_every_stretch():
     assert dataset.test is mnist().test
     assert np.array_equal(dataset.train.labels, mnist().train.labels)
     shares = generated().reshape(-1, 500).mean(axis=1)
-    assert 0.35 < shares.min() < shares.max() < 0.45
+    assert 0.45 < shares.min() < shares.max() < 0.55
 
 
 def test_generated_digits_are_framed_and_show_their_labels():
