@@ -61,8 +61,9 @@ def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, 
         assert set(re.findall(r"[\d.]+%", finding.figures)) <= shown
 
 
-def test_the_learning_rate_lesson_ends_on_the_seed_that_overshoots(desk):
-    attempt = studied(desk, "learning-rate", seed=3)
+@pytest.mark.parametrize(("key", "seed"), [("learning-rate", 3), ("filters", 2)])
+def test_a_lesson_holds_on_its_most_awkward_seed(desk, key, seed):
+    attempt = studied(desk, key, seed)
     assert attempt.has_result
     assert finding_of(desk, attempt).as_expected
 

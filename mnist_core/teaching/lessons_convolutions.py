@@ -14,6 +14,7 @@ CHECKED_IMAGES = 1_000
 SHIFT = 3
 SAMPLES = 6
 SMALL_CONVNET = from_preset("textbook", epochs=1, train_images=12_000)
+MANY_FILTERS = SMALL_CONVNET.changed(filters=(32, 32))  # Of 16, at times none is for uprights.
 
 
 def filters(run: Outcome) -> Finding:
@@ -24,7 +25,9 @@ def filters(run: Outcome) -> Finding:
         for image in (np.zeros_like(flat), flat, flat.T)
     )
     to_flat, to_upright = to_flat - blank, to_upright - blank
-    first, second = int(np.argmax(to_flat - to_upright)), int(np.argmax(to_upright - to_flat))
+    # A filter prefers one kind of stroke if it answers that at least twice as strongly.
+    likes_flat, likes_upright = to_flat - 2 * to_upright, to_upright - 2 * to_flat
+    first, second = int(likes_flat.argmax()), int(likes_upright.argmax())
     four = mnist().train.images[2]
     lit = lit_layers(run.network, four)[0]
     rows = {
@@ -38,7 +41,7 @@ def filters(run: Outcome) -> Finding:
         FilterRows(four, rows),
         f"Filter {first + 1} lights up most along flat strokes, and filter {second + 1} along "
         "upright ones. Nobody told them to.",
-        bool(to_flat[first] > 2 * to_upright[first] and to_upright[second] > 2 * to_flat[second]),
+        bool(likes_flat[first] > 0 and likes_upright[second] > 0),
     )
 
 
@@ -78,8 +81,8 @@ def whose_handwriting(narrow: Outcome, broad: Outcome) -> Finding:
         Bars("Accuracy", scores),
         f"The MNIST network read {own:.1%} of MNIST's 1s and 7s, but {foreign:.1%} of the flagged "
         f"and crossed ones. Trained on many hands, the same network read {taught:.1%} of those.",
-        min(own, taught) > foreign + 0.1,
-        {"MNIST's": usual.images[:SAMPLES], "Flagged and crossed": other.images[some]},
+        min(own, taught) > foreign + 0.2,
+        {"MNIST's": usual.images[:SAMPLES], "Flagged and crossed (generated)": other.images[some]},
     )
 
 
@@ -103,7 +106,7 @@ LESSONS = (
         question="A filter sees only 3×3 pixels at a time. What does it learn to find?",
         choices=("Whole digits", "Short edges of strokes", "Nothing useful"),
         method="We train a convnet, and slide two of its first filters over a 4.",
-        trials={"convnet": SMALL_CONVNET},
+        trials={"convnet": MANY_FILTERS},
         find=filters,
         reason="A filter is the same few weights, used at every place in the image. Its feature "
         "map shows where it found its shape. Later layers combine such edges into corners and "
@@ -112,7 +115,7 @@ LESSONS = (
         next_step=NextStep(
             "Draw a digit and slide the window over it. Find a filter for slanted strokes.",
             "inside",
-            SMALL_CONVNET,
+            MANY_FILTERS,
             {"tab": "convolution"},
         ),
         terms=("Convolution", "Filter", "Feature map", "Max pooling"),
