@@ -1,10 +1,14 @@
 """How the server sends what a page needs."""
 
+import asyncio
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from urllib.request import ProxyHandler, Request, build_opener
 
 from mnist_core.ui.server.app import send_without_delay
+from mnist_core.ui.server.live import Live, visit_for
 from mnist_core.ui.server.static import FOLDER
+from mnist_core.ui.site import Site
 
 
 def test_connections_send_small_replies_at_once():
@@ -12,6 +16,22 @@ def test_connections_send_small_replies_at_once():
         send_without_delay()
         with socket.create_connection(listening.getsockname()), listening.accept()[0] as accepted:
             assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_moving_pen_misses_a_picture_when_the_server_is_busy_with_others(lab):
+    live = Live(Site(lab, "localhost", 0, is_private=True))
+    asked = {"page": "draw", "penIsDown": True, "strokes": [[[200, 50], [190, 350]]]}
+    visit = visit_for(live.site, "moving pen", asked)
+
+    async def busy_and_then_free():
+        async with live.following_a_pen:
+            missed = await live.follow_pen(visit, asked)
+        return missed, await live.follow_pen(visit, asked)
+
+    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
+        missed, shown = pool.submit(asyncio.run, busy_and_then_free()).result()
+    assert missed["slots"] == {}
+    assert ">1<" in shown["slots"]["answer"][1]
 
 
 def test_streamlits_scripts_are_sent_compressed(server):

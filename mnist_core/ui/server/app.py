@@ -21,7 +21,7 @@ from mnist_core.network.network import starter_network
 from mnist_core.ui import shell
 from mnist_core.ui.server.downloads import download_routes
 from mnist_core.ui.server.gate import Gate
-from mnist_core.ui.server.live import live
+from mnist_core.ui.server.live import Live
 from mnist_core.ui.server.static import compressed_static
 from mnist_core.ui.server.uploads import Uploads
 from mnist_core.ui.site import Site
@@ -47,7 +47,7 @@ def app_options(site: Site) -> dict[str, Any]:
 
     base = site.base_path
     routes = [
-        Route(f"{base}/live", partial(live, site), methods=["POST"]),
+        Route(f"{base}/live", Live(site).receive, methods=["POST"]),
         Route(f"{base}/upload/{{kind}}", Uploads(site).receive, methods=["POST"]),
         *download_routes(site),
     ]

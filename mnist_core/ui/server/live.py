@@ -1,5 +1,6 @@
 """The /live route: do a page's action, if it has one, and send the slots that have changed."""
 
+import asyncio
 import json
 import logging
 import zlib
@@ -22,25 +23,47 @@ from mnist_core.ui.visit import ACTIONS, Reply, View, Visit
 MAX_REQUEST_BYTES = 500_000
 # Milliseconds until it is worth asking again.
 WHILE_TRAINING, WHILE_WAITING, WHILE_IDLE = 200, 1_000, 2_000
+SECONDS_A_PICTURE_MAY_WAIT = 0.08
 UNEXPECTED = "Something went wrong. Your work is safe. Reload the page to go on."
 
 
-async def live(site: Site, request: Request) -> Response:
-    try:
-        if int(request.headers["content-length"]) > MAX_REQUEST_BYTES:
-            return Response(status_code=413)
-        asked = json.loads(await request.body())
-        state = {str(name): str(value) for name, value in asked.get("state", {}).items()}
-        strokes = [[[float(x), float(y)] for x, y in stroke] for stroke in asked.get("strokes", [])]
-        visit = Visit(
-            site, request.headers[PERSON_HEADER], state, strokes, bool(asked.get("penIsDown"))
-        )
-        pages_of(site)[asked["page"]]
-    except (ValueError, TypeError, KeyError, AttributeError):
-        return Response(status_code=400)
-    return Response(
-        json.dumps(await run_in_threadpool(answer, visit, asked)), media_type="application/json"
-    )
+class Live:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.following_a_pen = asyncio.Lock()
+
+    async def receive(self, request: Request) -> Response:
+        try:
+            if int(request.headers["content-length"]) > MAX_REQUEST_BYTES:
+                return Response(status_code=413)
+            asked = json.loads(await request.body())
+            visit = visit_for(self.site, request.headers[PERSON_HEADER], asked)
+            pages_of(self.site)[asked["page"]]
+        except (ValueError, TypeError, KeyError, AttributeError):
+            return Response(status_code=400)
+        if visit.pen_is_down and not asked.get("call") and not asked.get("restore"):
+            answered = await self.follow_pen(visit, asked)
+        else:
+            answered = await run_in_threadpool(answer, visit, asked)
+        return Response(json.dumps(answered), media_type="application/json")
+
+    async def follow_pen(self, visit: Visit, asked: dict[str, Any]) -> dict[str, Any]:
+        """Moving pens take turns and may miss a picture, so that a lifted pen never waits long."""
+        try:
+            async with asyncio.timeout(SECONDS_A_PICTURE_MAY_WAIT):
+                await self.following_a_pen.acquire()
+        except TimeoutError:
+            return {"slots": {}, "then": None, "reply": None, "wait": WHILE_TRAINING}
+        try:
+            return await run_in_threadpool(answer, visit, asked)
+        finally:
+            self.following_a_pen.release()
+
+
+def visit_for(site: Site, person: str, asked: dict[str, Any]) -> Visit:
+    state = {str(name): str(value) for name, value in asked.get("state", {}).items()}
+    strokes = [[[float(x), float(y)] for x, y in stroke] for stroke in asked.get("strokes", [])]
+    return Visit(site, person, state, strokes, bool(asked.get("penIsDown")))
 
 
 def answer(visit: Visit, asked: dict[str, Any]) -> dict[str, Any]:
