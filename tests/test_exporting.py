@@ -29,6 +29,7 @@ for name, made in (("dense", script), ("convnet", cells)):
     model = keras.saving.load_model(f"{name}.keras")
     _, loaded = model.evaluate(data["x_test"] / 255, data["y_test"], 1000, verbose=0)
     found.append([loaded, made["test_accuracy"], made["model"].count_params()])
+assert len(script["history"]["loss"]) == 2, "The curves go on through Train more."
 assert "mnist_core" not in sys.modules
 json.dump(found, open("found.json", "w"))
 """

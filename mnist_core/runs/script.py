@@ -24,7 +24,6 @@ data = np.load(path)  # Download this file from the same Export menu.
 x, y, x_test, y_test = data["x_train"], data["y_train"], data["x_test"], data["y_test"]"""
 
 PLOT_CURVES = """\
-history = model.history.history  # From the last call of fit.
 figure, charts = plt.subplots(1, 2, figsize=(10, 4))
 for chart, measure in zip(charts, ["loss", "accuracy"]):
     epochs = range(1, len(history[measure]) + 1)
@@ -96,12 +95,23 @@ def sections(record: Record, path: str) -> list[tuple[str, str]]:
     ]
     found = [
         ("Load the images, and bring their pixels from 0-255 to 0-1", "\n".join(loading)),
-        ("Build the network, and train it", f"{training}\nmodel.summary()"),
+        ("Build the network, and train it", f"{keeping_history(training)}\nmodel.summary()"),
         ("Plot the curves", PLOT_CURVES),
     ]
     if record.data.test_count:
         found.append(("Score it on the test images, and read a few", PREDICT))
     return [("Imports", imports_for("\n".join(code for _, code in found))), *found]
+
+
+def keeping_history(training: str) -> str:
+    """Each call of `fit` has a history of its own, so several are joined."""
+    before, *calls = training.split("model.fit(")
+    if len(calls) == 1:
+        return f"{training}\nhistory = model.history.history"
+    names = [f"fit_{number}" for number in range(1, len(calls) + 1)]
+    named = "".join(f"{name} = model.fit({call}" for name, call in zip(names, calls, strict=True))
+    joined = " + ".join(f"{name}.history[key]" for name in names)
+    return f"{before}{named}\nhistory = {{key: {joined} for key in fit_1.history}}"
 
 
 def imports_for(code: str) -> str:
