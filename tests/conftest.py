@@ -36,7 +36,7 @@ def desk(lab, request):
     """A student's desk that no other test uses."""
     desk = lab.desk(request.node.name.replace("/", "-")[:80])
     yield desk
-    desk.stop(*(run.id for run in desk.active_runs()))
+    desk.stop_all()
 
 
 @pytest.fixture(scope="session")

@@ -77,6 +77,9 @@ def test_training_fits_one_screen_replays_and_exports(server, visit, size):
     expect(page.locator(".moment")).to_have_text("epoch 2")
     expect(answer(page)).to_have_text("7")
     page.get_by_text("Export").click()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="Keras model")).to_be_hidden()
+    page.get_by_text("Export").click()
     assert re.fullmatch(
         r"run-\d+-.*2-epochs\.keras", downloaded(page, "Keras model").suggested_filename
     )

@@ -12,6 +12,7 @@ from mnist_core.data.dataset import DIGIT_NAMES
 from mnist_core.lab.board import handwriting_board, validation_board
 from mnist_core.lab.classroom import Classroom
 from mnist_core.lab.collection import Collection
+from mnist_core.lab.coursework import NOTES
 from mnist_core.lab.marking import gradebook, hand_in
 from mnist_core.lab.register import Register
 
@@ -78,7 +79,9 @@ def test_the_gradebook_has_what_was_handed_in_and_no_formula(classroom, member):
     desk = member("Ada")
     desk.coursework.sign("=1+1")
     desk.coursework.answer("guessing", " @SUM(A1)")
+    desk.coursework.answer(NOTES, "Dropout won.\nBy a lot, too.")
     hand_in(desk, "<p>Report</p>", ["guessing"])
     desk.coursework.answer("guessing", "A later thought.")
-    *_, (name, _, answered, _, answer, *_) = csv.reader(io.StringIO(gradebook(classroom)))
+    *_, (name, _, answered, _, answer, *_, notes) = csv.reader(io.StringIO(gradebook(classroom)))
     assert (name, answered, answer) == ("'=1+1", "1", "' @SUM(A1)")
+    assert notes == "Dropout won.\nBy a lot, too."

@@ -48,3 +48,8 @@ def read_only(examples: Examples) -> Examples:
 
 
 BUILT_IN: dict[str, Callable[[], Dataset]] = {"mnist": mnist, "many-hands": many_hands}
+
+
+def is_built_in(data: Dataset) -> bool:
+    """The name is not enough: anyone may call their own file mnist.npz."""
+    return data.name in BUILT_IN and data.id == BUILT_IN[data.name]().id

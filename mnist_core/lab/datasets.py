@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-from mnist_core.data.built_in import BUILT_IN
+from mnist_core.data.built_in import BUILT_IN, is_built_in
 from mnist_core.data.dataset import DIGIT_NAMES, Dataset
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.data.loading import load_data
@@ -78,8 +78,7 @@ class Datasets:
             return named_data(self.source(data), data.name)
 
     def freeze(self, data: Dataset) -> None:
-        is_built_in = data.name in BUILT_IN and data.id == BUILT_IN[data.name]().id
-        if not is_built_in and not self._frozen_file(data.id).exists():
+        if not is_built_in(data) and not self._frozen_file(data.id).exists():
             write_bytes(self._frozen_file(data.id), dataset_bytes(data))
 
     def keep_import(self, data: Dataset, wanted_name: str) -> str:

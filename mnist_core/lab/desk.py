@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
@@ -50,6 +51,8 @@ class Desk:
         self.coursework = Coursework(folder / "coursework.json")
         self.tuning_status = ""
         """Empty, unless a tuning is under way or has failed."""
+        self.known_answers: dict[str, dict[int, int | None]] = defaultdict(dict)
+        """Each ended run's answers by fingerprint, with None for an image that it learned from."""
         self.lock = threading.RLock()
         self._check_shared_disk = check_shared_disk
 

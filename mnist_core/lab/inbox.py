@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from mnist_core.data.built_in import BUILT_IN
+from mnist_core.data.built_in import is_built_in
 from mnist_core.data.dataset import Dataset
 from mnist_core.data.loading import load_data
 from mnist_core.data.saving import dataset_bytes
@@ -26,7 +26,7 @@ class Delivery:
     def __init__(self, folder: Path, record: Record, data: Dataset) -> None:
         self.run, self.saver = RunRef(RunStore(folder), new_id()), Saver(record)
         self.run.store.add(Run(self.run.id, 0, label_for(record.settings, data), record))
-        if data.name not in BUILT_IN or data.id != BUILT_IN[data.name]().id:
+        if not is_built_in(data):
             write_bytes(folder / "data.npz", dataset_bytes(data))
 
     def take_in(self, update: Update) -> None:

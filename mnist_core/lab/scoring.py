@@ -33,7 +33,7 @@ def score_on_drawings(desk: Desk, model_id: str, collection: Collection) -> Scor
         learned = saved.tuning.learned or [drawing.id for drawing in drawings]
         drawings = [drawing for drawing in drawings if drawing.id not in learned]
     run = desk.store.get(model_id)
-    answers = answers_of(desk, model_id) if run and not run.record.active else {}
+    answers = desk.known_answers[model_id] if run and not run.record.active else {}
     if new := {
         each.fingerprint: each.image for each in drawings if each.fingerprint not in answers
     }:
@@ -49,12 +49,6 @@ def score_on_drawings(desk: Desk, model_id: str, collection: Collection) -> Scor
         if answers[each.fingerprint] is not None
     ]
     return Score(sum(hits) / max(len(hits), 1), len(hits))
-
-
-@lru_cache(maxsize=1_000)
-def answers_of(desk: Desk, run_id: str) -> dict[int, int | None]:
-    """An ended run's answers so far, by fingerprint, with None for images that it learned from."""
-    return {}
 
 
 def learned_by(desk: Desk, run_id: str) -> NDArray[np.int64]:

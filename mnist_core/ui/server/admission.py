@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import OWNER
 from mnist_core.lab.limits import MAX_DESKS
+from mnist_core.ui.pages.all_pages import PATHS
 from mnist_core.ui.server.addresses import is_this_computer
 from mnist_core.ui.site import Site
 from mnist_core.ui.views.html import tag
@@ -19,7 +20,6 @@ A_YEAR, AN_HOUR, A_MINUTE = 365 * 24 * 3600, 3600, 60
 WRONG_CODES_A_MINUTE = 20
 SEATS_FOR_ONE_ADDRESS = 2 / 3  # A whole school can share one address, but so can one prankster.
 FORWARDING_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
-PAGES = ("numbers", "data", "compare", "inside", "lessons", "class")
 
 NO_TICKET = "To join this class, scan the QR code or open the link that your teacher is showing."
 FULL = "This class is full. Try again when someone has left, or ask your teacher."
@@ -101,7 +101,7 @@ class Admission:
         """The code leaves the address bar, which may be on a projector."""
         page, _, earlier = request.cookies.get(f"{self.site.cookie}_link", "").partition("?")
         rest = [pair for pair in request.query_params.multi_items() if pair[0] != "code"]
-        if rest or page not in ("", *PAGES) or page_of(request):
+        if rest or page not in ("", *PATHS) or page_of(request):
             page, earlier = page_of(request), ""
         query = urlencode(rest or parse_qsl(earlier))
         # Relative, so that it works under any prefix.
@@ -147,7 +147,7 @@ def is_forwarded(request: HTTPConnection) -> bool:
 
 def page_of(request: HTTPConnection) -> str:
     last = request.scope["path"].rpartition("/")[2]
-    return last if last in PAGES else ""
+    return last if last in PATHS else ""
 
 
 def is_a_page(request: HTTPConnection) -> bool:
