@@ -14,10 +14,11 @@ from mnist_core import DigitLabError, Settings
 from mnist_core.data.built_in import mnist
 from mnist_core.images.augment import augment
 from mnist_core.runs.plan import plan_for
+from mnist_core.training import graphs
 from mnist_core.training.feed import Feed
-from mnist_core.training.framework import keras
+from mnist_core.training.framework import CORES, keras, tf
 from mnist_core.training.keras_model import build_model, compile_model
-from mnist_core.training.optimizers import fused_update
+from mnist_core.training.optimizers import Parameter, fused_update
 from mnist_core.training.trainer import train_run
 
 SMALL = {"train_images": 300, "epochs": 2, "validation_split": 0.01}
@@ -90,7 +91,7 @@ def test_the_fast_path_matches_stock_fit(changes):
 @pytest.mark.parametrize("kind", [keras.optimizers.Lion, keras.optimizers.AdamW])
 def test_an_unknown_optimiser_fails_loudly(kind):
     with pytest.raises(NotImplementedError, match=kind.__name__):
-        fused_update(kind(), [])
+        fused_update(kind(), Parameter(tf.Variable(0.0), ()), 1.0, 0.1)
 
 
 @given(st.integers(0, 99), st.integers(0, 5), st.integers(1, 3))
@@ -148,6 +149,18 @@ def test_a_run_is_the_same_alone_or_while_others_come_and_go(changes):
         for in_company in pool.map(train_run, [record] * 3, [mnist()] * 3):
             assert are_equal(alone.model.get_weights(), in_company.model.get_weights())
             assert alone.record.points == in_company.record.points
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"hidden": (301, 200), "activation": "tanh", "optimizer": "rmsprop", "weight_decay": 1}],
+    ids=str,
+)
+def test_a_dense_run_is_the_same_on_one_thread_as_on_several(changes, monkeypatch):
+    pooled = mnist_core.train(**SMALL | changes)
+    monkeypatch.setitem(graphs.RUNNING, "other runs", CORES)
+    on_one_thread = mnist_core.train(**SMALL | changes)
+    assert are_equal(pooled.model.get_weights(), on_one_thread.model.get_weights())
 
 
 def test_stopping_and_training_more_gives_the_uninterrupted_run():

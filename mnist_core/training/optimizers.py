@@ -1,62 +1,71 @@
 """A stock optimiser's update as one kernel a variable, where Keras runs about ten operations."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from mnist_core.images.pixels import Floats
 from mnist_core.training.framework import keras, tf
 
-Update = Callable[[tf.Variable, tf.Tensor, tf.Tensor], object]
-"""Changes one variable, given its gradient and the size of the step."""
+
+@dataclass(frozen=True)
+class Parameter:
+    """Some weights, and what the optimiser remembers about them."""
+
+    value: tf.Variable
+    state: tuple[tf.Variable, ...]
+
+    @property
+    def variables(self) -> tuple[tf.Variable, ...]:
+        return (self.value, *self.state)
 
 
-def fused_update(optimizer: keras.Optimizer, variables: list[tf.Variable]) -> Update:
-    """The update works on the optimiser's own state, so a saved model needs nothing custom."""
-    state = [variable.value for variable in optimizer.variables[2:]]  # After step count and rate.
-    names = [variable.ref() for variable in variables]
+def parameters_of(model: keras.Model) -> dict[int, Parameter]:
+    """By the id of Keras's variable. The state is the optimiser's own, so a saved model has it."""
+    own = [variable.value for variable in model.optimizer.variables[2:]]  # After count and rate.
+    weights = model.trainable_variables
+    each = len(own) // len(weights)
+    parameters = {}
+    for index, weight in enumerate(weights):
+        state = own[index * each : (index + 1) * each]
+        if isinstance(model.optimizer, keras.optimizers.RMSprop):
+            state.append(tf.Variable(tf.zeros(weight.shape)))  # The kernel insists on a momentum.
+        parameters[id(weight)] = Parameter(weight.value, tuple(state))
+    return parameters
 
-    def adam(variable: tf.Variable, gradient: tf.Tensor, size: tf.Tensor) -> object:
-        index = names.index(variable.ref())
-        return tf.raw_ops.ResourceApplyAdam(
-            var=variable.handle,
-            m=state[2 * index].handle,
-            v=state[2 * index + 1].handle,
-            beta1=optimizer.beta_1,
-            beta2=optimizer.beta_2,
-            beta1_power=0.0,  # `step_sizes` has already made this correction.
-            beta2_power=0.0,
-            epsilon=optimizer.epsilon,
-            lr=size,
-            grad=gradient,
-        )
 
-    def rmsprop(variable: tf.Variable, gradient: tf.Tensor, size: tf.Tensor) -> object:
-        index = names.index(variable.ref())
-        return tf.raw_ops.ResourceApplyRMSProp(
-            var=variable.handle,
-            ms=state[index].handle,
-            mom=unused_momenta[index].handle,
-            rho=optimizer.rho,
-            momentum=0.0,
-            epsilon=optimizer.epsilon,
-            lr=size,
-            grad=gradient,
-        )
-
-    def sgd(variable: tf.Variable, gradient: tf.Tensor, size: tf.Tensor) -> object:
-        return tf.raw_ops.ResourceApplyGradientDescent(
-            var=variable.handle, alpha=size, delta=gradient
-        )
-
+def fused_update(
+    optimizer: keras.Optimizer, parameter: Parameter, gradient: tf.Tensor, size: tf.Tensor
+) -> None:
+    """Take one step of this size against the gradient."""
+    value, *state = (variable.handle for variable in parameter.variables)
     match type(optimizer):
         case keras.optimizers.Adam:
-            return adam
+            tf.raw_ops.ResourceApplyAdam(
+                var=value,
+                m=state[0],
+                v=state[1],
+                beta1=optimizer.beta_1,
+                beta2=optimizer.beta_2,
+                beta1_power=0.0,  # `step_sizes` has already made this correction.
+                beta2_power=0.0,
+                epsilon=optimizer.epsilon,
+                lr=size,
+                grad=gradient,
+            )
         case keras.optimizers.RMSprop:
-            unused_momenta = [tf.Variable(tf.zeros_like(variable)) for variable in variables]
-            return rmsprop
+            tf.raw_ops.ResourceApplyRMSProp(
+                var=value,
+                ms=state[0],
+                mom=state[1],
+                rho=optimizer.rho,
+                momentum=0.0,
+                epsilon=optimizer.epsilon,
+                lr=size,
+                grad=gradient,
+            )
         case keras.optimizers.SGD:
-            return sgd
+            tf.raw_ops.ResourceApplyGradientDescent(var=value, alpha=size, delta=gradient)
         case unknown:
             raise NotImplementedError(f"There is no fused update for {unknown.__name__}.")
 

@@ -4,9 +4,7 @@ For networks this small, `model.fit` spends most of its time between steps. Here
 inside one graph loop. The mathematics is unchanged: a test holds the weights equal to `fit`'s.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from math import ceil
 
 import numpy as np
@@ -15,10 +13,10 @@ from numpy.typing import NDArray
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.training.framework import CORES, HAS_GPU, keras, tf
-from mnist_core.training.optimizers import fused_update, step_sizes
+from mnist_core.training.graphs import AdaptableGraph, Graph, repeat
+from mnist_core.training.optimizers import fused_update, parameters_of, step_sizes
+from mnist_core.training.shares import SharedKernel, share_sizes
 
-MULTIPLICATIONS_PER_SHARE = 1_700_000  # With less to do, a thread costs more than it saves.
-SMALLEST_SHARE, MOST_SHARES = 16, 4
 SCORED_AT_ONCE = 250
 
 
@@ -40,27 +38,10 @@ class Score:
 
 def score(logits: Floats, labels: NDArray[np.uint8]) -> Score:
     with np.errstate(all="ignore"):  # A run that diverges gives infinities.
-        shifted = logits - logits.max(axis=1, keepdims=True)
-        losses = np.log(np.exp(shifted).sum(axis=1)) - shifted[np.arange(len(labels)), labels]
+        by_class = logits.T.copy()  # NumPy is slow along short rows.
+        by_class -= by_class.max(axis=0)
+        losses = np.log(np.exp(by_class).sum(axis=0)) - by_class[labels, np.arange(len(labels))]
     return Score(losses.astype(float), logits.argmax(axis=1) == labels)
-
-
-class Graph:
-    """A function for TensorFlow, which always runs on one thread or always on many.
-
-    The two are optimised differently, so switching would change the last digits of a result.
-    """
-
-    def __init__(
-        self, function: Callable[..., tf.Tensor], signature: list[tf.TensorSpec], threaded: bool
-    ) -> None:
-        self._function, self._threaded = tf.function(function, signature, autograph=False), threaded
-
-    def __call__(self, *arguments: NDArray[np.generic]) -> Floats:
-        if self._threaded or HAS_GPU:
-            return self._function(*arguments).numpy()
-        with tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"):
-            return self._function(*arguments).numpy()
 
 
 class Stepper:
@@ -71,21 +52,22 @@ class Stepper:
     ) -> None:
         self.model, self.batch_size = model, batch_size
         self.classes = model.output_shape[1]
-        # A batch is cut into shares for several threads. Their gradients add up to one step.
-        worthwhile = batch_size * multiplications // MULTIPLICATIONS_PER_SHARE
-        shares = min(worthwhile, batch_size // SMALLEST_SHARE, CORES, MOST_SHARES)
-        self.shares = 1 if HAS_GPU else max(shares, 1)
-
-        self._variables = [variable.value for variable in model.trainable_variables]
-        self._update = fused_update(model.optimizer, self._variables)
-        shape, per_step = model.input_shape[1:], tf.TensorSpec([None])
-        batches = tf.TensorSpec([None, batch_size, *shape], input_type)
-        targets = tf.TensorSpec([None, batch_size, self.classes])
-        weights = tf.TensorSpec([None, batch_size, 1])
-        signature = [batches, targets, weights, per_step, per_step]
-        self._train = Graph(self._train_graph, signature, threaded=self.shares > 1)
-        inputs = tf.TensorSpec([None, *shape], input_type)
-        self._predict = Graph(self._predict_graph, [inputs], threaded=True)
+        self._image_shares, self._kernels = [batch_size], {}
+        parameters = parameters_of(model)
+        if any(isinstance(layer, keras.layers.Conv2D) for layer in model.layers):
+            self._image_shares = share_sizes(batch_size, multiplications)
+        else:
+            for layer in (each for each in model.layers if isinstance(each, keras.layers.Dense)):
+                inputs, units = layer.kernel.shape
+                if len(sizes := share_sizes(units, batch_size * inputs)) > 1:
+                    self._kernels[layer.name] = SharedKernel(
+                        parameters.pop(id(layer.kernel)), sizes
+                    )
+        shares = [share for kernel in self._kernels.values() for share in kernel.shares]
+        self._parameters = [*shares, *parameters.values()]
+        self._train = self._training_graph(input_type)
+        images = tf.TensorSpec([None, *model.input_shape[1:]], input_type)
+        self._predict = Graph(self._predict_graph, [images])
 
     def train(self, inputs: Pixels | Floats, targets: Floats, rates: Floats) -> Floats:
         """Take one step for each learning rate, on the batches in order. Returns the logits."""
@@ -100,12 +82,29 @@ class Stepper:
     def evaluate(self, examples: Examples) -> Score:
         return score(self._predict(examples.images), examples.labels)
 
-    def _logits(self, inputs: tf.Tensor, masks: dict[str, tf.Tensor]) -> tf.Tensor:
-        *body, output = self.model.layers
+    def _training_graph(self, input_type: str) -> Graph | AdaptableGraph:
+        batches = tf.TensorSpec([None, self.batch_size, *self.model.input_shape[1:]], input_type)
+        targets = tf.TensorSpec([None, self.batch_size, self.classes])
+        weights, per_step = tf.TensorSpec([None, self.batch_size, 1]), tf.TensorSpec([None])
+        signature = [batches, targets, weights, per_step, per_step]
+        if HAS_GPU or len(self._image_shares) > 1:
+            return Graph(self._train_graph, signature)
+        threads = max((len(kernel.shares) for kernel in self._kernels.values()), default=1)
+        return AdaptableGraph(self._train_graph, signature, threads)
+
+    def _logits(
+        self, inputs: tf.Tensor, masks: dict[str, tf.Tensor], kernels: dict[str, SharedKernel]
+    ) -> tf.Tensor:
         x = tf.cast(inputs, tf.float32) * (1 / 255) if inputs.dtype == tf.uint8 else inputs
-        for layer in body:
-            x = x * masks[layer.name] if layer.name in masks else layer(x, training=False)
-        return tf.nn.bias_add(tf.matmul(x, output.kernel.value), output.bias.value)
+        for layer in self.model.layers:
+            if isinstance(layer, keras.layers.Dense):
+                shared = kernels.get(layer.name)
+                x = shared.multiply(x) if shared else tf.matmul(x, layer.kernel.value)
+                x = tf.nn.bias_add(x, layer.bias.value)
+                x = x if layer is self.model.layers[-1] else layer.activation(x)
+            else:
+                x = x * masks[layer.name] if layer.name in masks else layer(x, training=False)
+        return x
 
     def _dropout_masks(self, step: tf.Tensor) -> dict[str, tf.Tensor]:
         """The masks that Keras would draw in this step, so a resumed run draws the same ones."""
@@ -124,14 +123,19 @@ class Stepper:
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         """One batch's logits, and the gradient of its mean cross-entropy for each variable."""
         masks, logits, gradients = self._dropout_masks(step), [], []
-        edges = [self.batch_size * share // self.shares for share in range(self.shares + 1)]
-        for first, last in pairwise(edges):
-            own_masks = {name: mask[first:last] for name, mask in masks.items()}
+        variables = [parameter.value for parameter in self._parameters]
+        for share in range(len(self._image_shares)):
+            own_masks = {name: self._share_of(mask, share) for name, mask in masks.items()}
             with tf.GradientTape() as tape:
-                logits.append(self._logits(inputs[first:last], own_masks))
-            error = (tf.nn.softmax(logits[-1]) - targets[first:last]) * weights[first:last]
-            gradients.append(tape.gradient(logits[-1], self._variables, error))
+                logits.append(self._logits(self._share_of(inputs, share), own_masks, self._kernels))
+            error = tf.nn.softmax(logits[-1]) - self._share_of(targets, share)
+            error *= self._share_of(weights, share)
+            gradients.append(tape.gradient(logits[-1], variables, error))
         return tf.concat(logits, axis=0), [tf.add_n(each) for each in zip(*gradients, strict=True)]
+
+    def _share_of(self, batch: tf.Tensor, share: int) -> tf.Tensor:
+        first, size = sum(self._image_shares[:share]), self._image_shares[share]
+        return batch if size == self.batch_size else batch[first : first + size]
 
     def _train_graph(
         self,
@@ -145,39 +149,30 @@ class Stepper:
         steps_before = tf.cast(optimizer.iterations.value, tf.int32)
 
         def step(index: tf.Tensor) -> tf.Tensor:
-            logits, gradients = self._gradients(
-                inputs[index], targets[index], weights[index], steps_before + index
-            )
-            for variable, gradient in zip(self._variables, gradients, strict=True):
+            x, y, weight, size = (tf.gather(of, index) for of in (inputs, targets, weights, sizes))
+            logits, gradients = self._gradients(x, y, weight, steps_before + index)
+            for parameter, gradient in zip(self._parameters, gradients, strict=True):
                 if optimizer.weight_decay:
-                    variable.assign_sub(variable * (optimizer.weight_decay * rates[index]))
-                self._update(variable, gradient, sizes[index])
+                    decay = optimizer.weight_decay * rates[index]
+                    parameter.value.assign_sub(parameter.value * decay)
+                fused_update(optimizer, parameter, gradient, size)
             return logits
 
         optimizer.iterations.assign_add(tf.size(rates, optimizer.iterations.dtype))
-        return self._repeat(step, tf.size(rates), at_once=1)
+        for kernel in self._kernels.values():
+            kernel.split()
+        logits = repeat(step, tf.size(rates), self.classes)
+        for kernel in self._kernels.values():
+            kernel.join()
+        return logits
 
     def _predict_graph(self, inputs: tf.Tensor) -> tf.Tensor:
         def part(index: tf.Tensor) -> tf.Tensor:
-            return self._logits(inputs[index * SCORED_AT_ONCE : (index + 1) * SCORED_AT_ONCE], {})
+            some = inputs[index * SCORED_AT_ONCE : (index + 1) * SCORED_AT_ONCE]
+            return self._logits(some, masks={}, kernels={})
 
         parts = (tf.shape(inputs)[0] + SCORED_AT_ONCE - 1) // SCORED_AT_ONCE
-        return self._repeat(part, parts, at_once=CORES)
-
-    def _repeat(
-        self, body: Callable[[tf.Tensor], tf.Tensor], times: tf.Tensor, at_once: int
-    ) -> tf.Tensor:
-        """Loop inside the graph, and join the logits that each round gives."""
-        seen = tf.TensorArray(
-            tf.float32, times, infer_shape=False, element_shape=(None, self.classes)
-        )
-        _, seen = tf.while_loop(
-            lambda index, _: index < times,
-            lambda index, seen: (index + 1, seen.write(index, body(index))),
-            (0, seen),
-            parallel_iterations=at_once,
-        )
-        return seen.concat()
+        return repeat(part, parts, self.classes, at_once=CORES)
 
 
 def in_batches(values: NDArray[np.generic], size: int) -> NDArray[np.generic]:
