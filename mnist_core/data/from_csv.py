@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from math import nan
@@ -24,6 +25,7 @@ from mnist_core.images.pixels import IMAGE_SIDE
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 PIXELS = IMAGE_SIDE**2
+SHADES = {f"{shade}{end}": shade for shade in range(256) for end in ("", ".0")}
 DELIMITERS = "\t;|, "  # In order of preference: between semicolons, a comma is a decimal point.
 LABEL_HEADINGS = {"label", "labels", "class", "target", "y", "digit", "category"}
 ROW_NUMBER_HEADINGS = {"id", "index", "unnamed: 0"}
@@ -185,10 +187,9 @@ def read_label(cell: str, where: str) -> str:
 
 
 def read_pixels(cells: tuple[str, ...], where: str) -> NDArray[np.float16]:
-    try:
-        pixels = np.array(cells, np.float64)
-    except ValueError:
-        pixels = np.array([as_number(cell) for cell in cells])
+    with suppress(KeyError):  # Looking the usual shades up is many times quicker than parsing.
+        return np.frombuffer(bytes(itemgetter(*cells)(SHADES)), np.uint8).astype(np.float16)
+    pixels = np.array([as_number(cell) for cell in cells])
     is_pixel = (pixels >= 0) & (pixels <= 255)
     if not is_pixel.all():
         place = int(is_pixel.argmin())
