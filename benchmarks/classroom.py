@@ -81,7 +81,9 @@ def draw_in_a_mix(home: Path, count: int) -> None:
             peak = peak_memory_until([*drawn, *tasks], server)
         times = [each for own in drawn for each in own.result()]
         slowest = (milliseconds(task.result(), 100) for task in tasks[1:])
-        row(count, milliseconds(times), milliseconds(times, 95), *slowest, f"{peak:,.0f} MB")
+        pictures = f"{sum(visitor.pictures for visitor in drawers) / len(times):.1f}"
+        answers = milliseconds(times), milliseconds(times, 95)
+        row(count, *answers, pictures, *slowest, f"{peak:,.0f} MB")
         for visitor in drawers + others:
             visitor.leave()
 
@@ -111,8 +113,8 @@ if __name__ == "__main__":
     only = parser.parse_args().only
     with tempfile.TemporaryDirectory() as temporary:
         if only != "training":
-            columns = "Median", "p95", "Slowest upload", "Slowest download", "Peak memory"
-            heading("Pen-up to answer in a class", "Drawing", *columns)
+            columns = "Pictures in a stroke", "Slowest upload", "Slowest download", "Peak memory"
+            heading("Pen-up to answer in a class", "Drawing", "Median", "p95", *columns)
             for size in (CLASS_SIZE, 2 * CLASS_SIZE):
                 draw_in_a_mix(Path(temporary, f"drawing-{size}"), size)
         if only != "drawing":

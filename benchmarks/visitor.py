@@ -27,10 +27,17 @@ class Visitor:
         url = urlsplit(link)
         self.host, self.headers = url.netloc, {}
         self.slots: dict[str, tuple[int, str]] = {}
+        self.page = "draw"
+        self.pictures = 0
+        """How many times the network's picture has changed while the pen was moving."""
         self.strokes: list[list[list[float]]] = []
         self.request("GET", f"/?{url.query}")
         address = f"ws://{url.netloc}/_stcore/stream"
         self.socket = connect(address, additional_headers=self.headers, proxy=None, max_size=None)
+        self.follow_link(query)
+
+    def follow_link(self, query: str) -> None:
+        """Run the Streamlit script, which takes these settings into the sidebar."""
         message = BackMsg()
         message.rerun_script.query_string = query
         message.rerun_script.page_name = ""
@@ -53,6 +60,8 @@ class Visitor:
         return content
 
     def ask(self, page: str = "draw", **fields: Any) -> Any:
+        if page != self.page:
+            self.page, self.slots = page, {}
         have = {name: known for name, (known, _) in self.slots.items()}
         body = json.dumps({"page": page, "strokes": self.strokes, "have": have} | fields)
         answer = json.loads(self.request("POST", "/live", body.encode()))
@@ -66,7 +75,7 @@ class Visitor:
         lifted = began + FRAME_SECONDS * FRAMES_IN_A_STROKE
         while (now := time.perf_counter()) < lifted:
             self.strokes = [stroke[: 1 + int(len(stroke) * (now - began) / (lifted - began))]]
-            self.ask(page, penIsDown=True)
+            self.pictures += bool(self.ask(page, penIsDown=True)["slots"])
             took = time.perf_counter() - now
             rest = max(FRAME_SECONDS - took, min(4 * (took - 0.05), 1))
             time.sleep(max(min(rest, lifted - time.perf_counter()), 0))
@@ -76,7 +85,13 @@ class Visitor:
         return time.perf_counter() - lifted
 
     def train(self) -> None:
-        self.ask(call={"name": "train", "arguments": {}})
+        self.call("train")
+
+    def call(self, action: str, page: str = "draw", **arguments: object) -> None:
+        self.ask(page, call={"name": action, "arguments": arguments})
+
+    def shows(self, words: str) -> bool:
+        return any(words in html for _, html in self.slots.values())
 
     def follow(self, seconds: float = 900) -> None:
         """Ask as the page does, until the run has finished."""
@@ -85,10 +100,12 @@ class Visitor:
             assert time.monotonic() < deadline, self.slots["remark"]
             time.sleep(answer["wait"] / 1000)
 
-    def upload(self, picture: bytes) -> None:
-        head = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.jpg"\r\n\r\n'
-        kind = {"Content-Type": "multipart/form-data; boundary=edge"}
-        self.request("POST", "/upload/picture", head + picture + b"\r\n--edge--\r\n", **kind)
+    def upload(self, content: bytes, kind: str = "picture", name: str = "a.jpg") -> None:
+        head = f'--edge\r\nContent-Disposition: form-data; name="files"; filename="{name}"\r\n\r\n'
+        body = head.encode() + content + b"\r\n--edge--\r\n"
+        form = {"Content-Type": "multipart/form-data; boundary=edge"}
+        reply = self.request("POST", f"/upload/{kind}", body, **form)
+        assert b"alert" not in reply, reply
 
     def leave(self) -> None:
         self.socket.close()
