@@ -30,6 +30,7 @@ def studied(desk, key, seed):
         ("still improving", {"train_images": 1000, "epochs": 1}),
         ("rate too high", {"train_images": 20000, "epochs": 4, "learning_rate": 0.1}),
         ("rate too high", {"train_images": 500, "epochs": 1, "hidden": 32, "learning_rate": 10}),
+        ("rate too high", {"train_images": 10000, "epochs": 3, "learning_rate": 0.05}),
         ("validation ahead", {"train_images": 5000, "wrong_labels": 0.3, "schedule": "cosine"}),
         ("barely learning", {"train_images": 2000, "epochs": 1, "learning_rate": 1e-6}),
         ("unchecked", {"train_images": 500, "epochs": 40, "validation_split": 0, "dropout": 0}),

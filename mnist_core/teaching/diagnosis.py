@@ -150,11 +150,18 @@ def memorised(record: Record) -> Diagnosis | None:
     )
 
 
+def unusual_rate(record: Record) -> Diagnosis | None:
+    """The curves show nothing plainly wrong, but a lower rate would probably end lower."""
+    if not has_high_rate(record) or record.settings.schedule != "constant":
+        return None
+    last = record.history["val_loss"][-1]
+    return Diagnosis("rate too high", f"Validation loss ended at {last:.2f}. {rate_advice(record)}")
+
+
 def still_improving(record: Record) -> Diagnosis | None:
-    """At a high rate the loss jumps about, so three falling points show nothing."""
     checked = [point.val_loss for point in record.points if point.val_loss is not None][-3:]
     is_falling = len(checked) == 3 and checked[2] < 0.99 * checked[1] < 0.98 * checked[0]
-    if not is_falling or record.settings.schedule != "constant" or has_high_rate(record):
+    if not is_falling or record.settings.schedule != "constant":
         return None
     return Diagnosis(
         "still improving", "Validation loss was still falling at the end, so more epochs may help."
@@ -197,6 +204,7 @@ RULES_IN_ORDER: tuple[Callable[[Record], Diagnosis | None], ...] = (
     unchecked,
     overfitting,
     memorised,
+    unusual_rate,
     still_improving,
     validation_ahead,
     levelled_off,
