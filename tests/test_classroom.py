@@ -131,10 +131,10 @@ def test_a_class_collects_drawings_and_hands_in(room, visit):
     button(student, "Your report").click()
     student.get_by_label("Your name").fill("../Seven")
     button(student, "Hand it in").click()
-    expect(student.get_by_text("Handed in at")).to_be_visible()
+    expect(student.get_by_text("Last handed in on")).to_be_visible()
     button(teacher, "Students").click()
     with zipfile.ZipFile(downloaded(teacher, "All reports").path()) as archive:
-        assert archive.namelist() == ["gradebook.csv", "01-seven.html"]
+        assert archive.namelist() == ["gradebook.csv", "01-seven-1.html"]
         assert "Nothing changes,'=SUM(1)" in archive.read("gradebook.csv").decode()
     teacher.goto(f"{room.url}/lessons?lesson=one-step")
     expect(teacher.get_by_text("The class's guesses: 1")).to_be_visible()

@@ -13,7 +13,7 @@ from mnist_core.lab.board import handwriting_board, validation_board
 from mnist_core.lab.classroom import Classroom
 from mnist_core.lab.collection import Collection
 from mnist_core.lab.coursework import NOTES
-from mnist_core.lab.marking import gradebook, hand_in
+from mnist_core.lab.marking import gradebook, hand_in, hand_ins, handed_in_report
 from mnist_core.lab.register import Register
 
 
@@ -85,3 +85,18 @@ def test_the_gradebook_has_what_was_handed_in_and_no_formula(classroom, member):
     *_, (name, _, answered, _, answer, *_, notes) = csv.reader(io.StringIO(gradebook(classroom)))
     assert (name, answered, answer) == ("'=1+1", "1", "' @SUM(A1)")
     assert notes == "Dropout won.\nBy a lot, too."
+
+
+def test_the_homework_does_not_replace_what_was_handed_in_during_class(classroom, member):
+    desk = member("Ada")
+    desk.coursework.sign("Ada")
+    desk.coursework.answer("guessing", "By luck.")
+    desk.coursework.answer(NOTES, "From class.")
+    hand_in(desk, "<p>Class</p>", ["guessing"])
+    desk.coursework.answer(NOTES, "From home.")
+    for _ in range(2):
+        hand_in(desk, "<p>Homework</p>", [])
+    reports = [handed_in_report(desk, each.number) for each in hand_ins(desk)]
+    assert reports == [b"<p>Class</p>", b"<p>Homework</p>"]
+    *_, (_, _, answered, _, answer, *_, notes) = csv.reader(io.StringIO(gradebook(classroom)))
+    assert (answered, answer, notes) == ("1", "By luck.", "From class.\n\nFrom home.")

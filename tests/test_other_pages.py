@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from harness.driving import answer, button, downloaded, draw, open_page, slot, train
 from harness.photos import written
 from mnist_core import load_data
+from mnist_core.data.built_in import mnist
 
 QUICK = "?epochs=2&train_images=3000"
 
@@ -62,7 +63,7 @@ def test_own_symbols_are_drawn_trained_downloaded_and_imported_again(server, vis
     assert load_data(saved).classes == ("<b>hook</b>", "ring")
     button(page, "Train").click()
     expect(page.get_by_text("Finished in")).to_be_visible(timeout=120_000)
-    expect(page.get_by_text("too rough to trust")).to_be_visible()
+    expect(page.get_by_text("none is kept for a test")).to_be_visible()
     button(page, "Clear").click()
     draw(page, 7)
     expect(answer(page)).to_have_text("<b>hook</b>")
@@ -71,6 +72,19 @@ def test_own_symbols_are_drawn_trained_downloaded_and_imported_again(server, vis
     page.get_by_label("Choose files").set_input_files(saved)
     button(page, "Keep it").click()
     expect(page.get_by_role("status")).to_contain_text("(2) is now one of your data sets")
+
+
+def test_numbered_classes_get_names_when_they_are_imported(server, visit, tmp_path):
+    np.savez(tmp_path / "two.npz", x=mnist().train.images[:20], y=[0, 1] * 10)
+    page = visit(f"{server.url}/data")
+    button(page, "Import").click()
+    page.get_by_label("Choose files").set_input_files(tmp_path / "two.npz")
+    page.get_by_label("Class names, in order").fill("coat, shoe, bag")
+    button(page, "Keep it").click()
+    expect(page.get_by_role("alert")).to_contain_text("2 classes, but you gave 3 names")
+    page.get_by_label("Class names, in order").fill("coat, shoe")
+    button(page, "Keep it").click()
+    expect(button(page, "shoe (9)")).to_be_visible()
 
 
 def save(download):

@@ -57,8 +57,9 @@ def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, 
     finding = finding_of(desk, attempt)
     assert attempt.has_result
     assert finding.as_expected, finding.figures
+    assert all(run.description.startswith(label) for label, run in attempt.runs.items())
     if isinstance(finding.chart, Bars):
-        shown = {f"{share:.1%}" for share in finding.chart.shares.values()}
+        shown = {f"{share:.1%}" for share in finding.chart.shares.values() if share is not None}
         assert set(re.findall(r"[\d.]+%", finding.figures)) <= shown
 
 

@@ -12,7 +12,7 @@ from mnist_core.lab import migration
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.home import claim
 from mnist_core.lab.limits import Limits
-from mnist_core.lab.marking import handed_in
+from mnist_core.lab.marking import hand_ins
 from mnist_core.lab.models import TUNED
 from mnist_core.lab.register import Register
 
@@ -94,7 +94,7 @@ def test_a_store_of_format_2_opens_whole(lab, tmp_path):
     assert (desk.chosen_model(), desk.choices.now.settings.hidden) == (tiny.id, (2,))
     assert desk.models.saved[TUNED].tuning.tuned_on == 2
     assert desk.network(TUNED).weights
-    assert handed_in(desk).work.guesses == {"guessing": "None"}
+    assert hand_ins(desk)[0].work.guesses == {"guessing": "None"}
     for run in (longer, symbols):
         more = desk.train_more(run.id, run.record.settings)
         assert desk.wait(more.id).record.status == "finished"

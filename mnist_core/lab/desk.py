@@ -104,7 +104,10 @@ class Desk:
             experiment = Experiment(new_id(), kind, subject, title, planned)
             self.experiments.add(experiment)
             for trial, record, data in zip(planned, records, sets, strict=True):
-                self._queue(trial.run_id, record, data)
+                seed = record.settings.describe("seed") if record.settings.seed else ""
+                words = filter(None, [trial.label, title, seed])
+                label = " · ".join(words) if kind == "lesson" else ""
+                self._queue(trial.run_id, record, data, label=label)
             return experiment
 
     def trial_records(self, experiment: Experiment) -> list[tuple[str, Record | None]]:
@@ -250,9 +253,10 @@ class Desk:
         data: Dataset,
         parent: str = "",
         checkpoint: Checkpoint | None = None,
+        label: str = "",
     ) -> Run:
         self.datasets.freeze(data)
-        label = label_for(record.settings, data)
+        label = label or label_for(record.settings, data)
         run = Run(run_id, self.store.next_number(), label, record, parent=parent)
         self.store.add(run)
         try:

@@ -31,7 +31,8 @@ class Outcome:
 @dataclass(frozen=True)
 class Bars:
     title: str
-    shares: Mapping[str, float]
+    shares: Mapping[str, float | None]
+    """A run that diverged has no figure."""
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,10 @@ def quick(**changes: object) -> Settings:
 
 
 def accuracy_bars(outcomes: Mapping[str, Outcome]) -> Bars:
-    shares = {
-        f"{label}{' (diverged)' * (run.record.status == 'diverged')}": run.accuracy
-        for label, run in outcomes.items()
-    }
+    shares: dict[str, float | None] = {}
+    for label, run in outcomes.items():
+        if run.record.status == "diverged":
+            shares[f"{label} (diverged)"] = None
+        else:
+            shares[label] = run.accuracy
     return Bars("Validation accuracy", shares)

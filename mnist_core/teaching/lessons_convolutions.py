@@ -146,7 +146,8 @@ LESSONS = (
         question="Much of the world crosses its 7s and flags its 1s. Can an MNIST network read "
         "them?",
         choices=("As well as any others", "A little worse", "Much worse"),
-        method="The same network trains on MNIST, written in the United States, and on many hands.",
+        method="The same network trains on MNIST, written in the United States, and on many hands. "
+        "Both then read 1s and 7s that a program drew in those styles.",
         trials={"MNIST": quick(), "many hands": quick(data="many-hands")},
         find=whose_handwriting,
         reason="A network knows only the people in its data. A high score on MNIST says little "

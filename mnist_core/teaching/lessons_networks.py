@@ -105,7 +105,7 @@ LESSONS = (
         question="We nudge every weight once, for one image. What happens to the right answer?",
         choices=("It jumps to 100%", "It gets a little likelier", "Nothing changes"),
         method=f"An untrained network takes {STEPS} steps of gradient descent, all on one image.",
-        trials={"barely trained": quick(epochs=1, train_images=64)},
+        trials={"after one batch": quick(epochs=1, train_images=64)},
         find=stepping,
         reason="Backpropagation finds each weight's gradient: how the loss would change if that "
         "weight rose. Every weight then moves a little the other way. Training is this one step, "
@@ -137,7 +137,11 @@ LESSONS = (
             "Sweep the learning rate. How high can it go before it gets worse?",
             "compare",
             quick(train_images=6_000),
-            {"tab": "sweep", "setting": "learning_rate"},
+            {
+                "tab": "sweep",
+                "setting": "learning_rate",
+                "_values learning_rate": "0.001; 0.01; 0.03; 0.1",
+            },
         ),
         terms=("Learning rate", "Loss", "Diverge"),
     ),

@@ -45,11 +45,11 @@ LESSONS = (
         choices=("Better and better", "Better, then the same", "Better, then worse"),
         method="It gets 2,000 images, and 30% of them have a random label, as if by a careless "
         "hand.",
-        trials={"40 epochs": NOISY},
+        trials={"wrong labels": NOISY},
         find=overfitting,
-        reason="First it learns what the digits have in common. Then it memorises each image, "
-        "wrong labels too, and that spoils what it had learned. The shaded gap is the warning "
-        "sign.",
+        reason="First it learns what the digits have in common. Validation is ahead then, because "
+        "its labels are all right. Then it memorises each image, wrong labels too, and that "
+        "spoils what it had learned. The shaded gap shows how much it has memorised.",
         prompt="Training accuracy kept rising. Why was that bad news?",
         next_step=NextStep(
             "Raise the dropout and train again. What happens to the gap?", "draw", NOISY
@@ -71,13 +71,13 @@ LESSONS = (
         find=cures,
         reason="Dropout switches off random units, so none can rely on a quirk of one image. "
         "Weight decay shrinks the weights that only a few images need. Early stopping keeps the "
-        "best epoch, from before the memorising.",
+        "epoch with the lowest validation loss, from before most of the memorising.",
         prompt="Choose one cure. How does it stop a network from memorising?",
         next_step=NextStep(
-            "Sweep the dropout with 3 seeds. Is more always better?",
+            "Sweep the weight decay with 3 seeds. How much does it take to help?",
             "compare",
             NOISY.changed(epochs=20),
-            {"tab": "sweep", "setting": "dropout", "_values dropout": "0; 0.5; 0.9", "_seeds": "3"},
+            {"tab": "sweep", "setting": "weight_decay", "_seeds": "3"},
         ),
         terms=("Dropout", "Weight decay", "Early stopping", "Seed"),
     ),

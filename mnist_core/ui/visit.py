@@ -78,6 +78,8 @@ class Reply:
 
     message: str = ""
     is_problem: bool = False
+    is_task: bool = False
+    """A task stays up, clear of the charts that it asks about."""
     offer: tuple[str, Call] | None = None
     """A button beside the message, such as Undo."""
     state: Mapping[str, str] = field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Collecting drawings, and looking after data sets."""
 
 import json
+from dataclasses import replace
 
 from mnist_core.data.dataset import DIGIT_NAMES
 from mnist_core.errors import DigitLabError
@@ -123,11 +124,19 @@ def create_symbols(visit: Visit, names: str) -> Reply:
 
 
 @action
-def keep_import(visit: Visit, data_id: str, name: str) -> Reply:
+def keep_import(visit: Visit, data_id: str, name: str, classes: str = "") -> Reply:
+    """Files such as IDX only number their classes, which can be given names here."""
     with visit.site.held_lock:
         data = visit.site.previews.get(visit.person)
     if not data or data.id != data_id:
         raise DigitLabError("That preview is not here any more. Choose the file again.")
+    names = class_names(classes) if classes.strip() else data.classes
+    if len(names) != len(data.classes):
+        raise DigitLabError(
+            f"There are {len(data.classes)} classes, but you gave {len(names)} names. Give one "
+            "for each, with commas between them."
+        )
+    data = replace(data, classes=names)
     visit.desk.check_room(data.train.images.nbytes + data.test.images.nbytes)
     kept = visit.desk.datasets.keep_import(data, name.strip() or data.name)
     discard_import(visit)

@@ -25,7 +25,7 @@ def explain(visit: Visit, lesson: str, answer: str) -> None:
 def take_next_step(visit: Visit, lesson: str) -> Reply:
     step = studying.lesson_named(lesson).next_step
     studying.set_up_next_step(visit.desk, lesson)
-    return Reply(step.text, go=step.page, state=step.view)
+    return Reply(step.text, is_task=True, go=step.page, state=step.view)
 
 
 @action
@@ -42,4 +42,4 @@ def sign(visit: Visit, name: str) -> None:
 def hand_in(visit: Visit, parts: str) -> Reply:
     chosen = parts.split(",")
     marking.hand_in(visit.desk, report(visit.desk, chosen), chosen)
-    return Reply("Your report is handed in. Handing in again replaces it.")
+    return Reply("Your report is handed in. Your teacher also keeps any earlier ones.")

@@ -53,7 +53,7 @@ def view(visit: Visit) -> View:
         "train": button("Train", ".primary", **does(call(runs.train))),
         "export": progress.export_menu(scene.run),
         "curves": drawn,
-        "code": sidebar_code(visit.desk),
+        "code": sidebar_code(visit.desk, is_labelled=scene.run is None),
         "remark": remark(scene.run, has_previous=previous is not None),
     }
     return View(slots, progress.next_frame(scene))

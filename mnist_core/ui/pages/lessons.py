@@ -183,7 +183,7 @@ def report_form(visit: Visit) -> Markup:
     chosen = [
         key for key in offered if visit.text(f"part {key}", "" if desk.store.get(key) else "1")
     ]
-    parts, done = ",".join(chosen), marking.handed_in(desk)
+    parts, done = ",".join(chosen), marking.hand_ins(desk)
     can_hand_in = visit.site.is_class and not visit.is_teacher
     return tag(
         "div.panel",
@@ -212,7 +212,7 @@ def report_form(visit: Visit) -> Markup:
             and button("Hand it in", ".primary", **does(call(lessons.hand_in, parts=parts))),
             download("Download the report", f"report?{urlencode({'parts': parts})}"),
             note(
-                f"Handed in at {done.at[:16]}."
+                f"Last handed in on {done[-1].when}."
                 if done
                 else f"It has {counted(len(chosen), 'part')}."
             ),

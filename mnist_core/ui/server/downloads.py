@@ -87,7 +87,7 @@ def handed_in_file(visit: Visit, request: Request) -> Response:
     person = request.path_params["person"]
     if person not in visit.own_classroom.members():
         raise DigitLabError("That student is not in the class.")
-    content = marking.handed_in_report(visit.site.lab.desk(person))
+    content = marking.handed_in_report(visit.site.lab.desk(person), request.path_params["number"])
     headers = {"Content-Security-Policy": NO_SCRIPTS, "Cache-Control": "no-store"}
     return Response(content, headers=headers, media_type="text/html")
 
@@ -106,7 +106,7 @@ FILES = {
     "sweep/{sweep}": sweep_file,
     "data": data_file,
     "report": report_file,
-    "handed-in/{person}": handed_in_file,
+    "handed-in/{person}/{number:int}": handed_in_file,
     "gradebook": gradebook_file,
     "reports": reports_file,
 }

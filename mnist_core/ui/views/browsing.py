@@ -89,7 +89,7 @@ def collection(visit: Visit, source: Collection, label: int) -> Markup:
     advice = (
         "Click a drawing to correct it or delete it."
         if shown
-        else "About five of each are enough to start."
+        else f"{'One or two' if is_shared else 'About five'} of each are enough to start."
     )
     return join(
         class_chips(source.classes, source.counts(), label),

@@ -92,10 +92,16 @@ def bar(share: float) -> Markup:
     return tag("span.bar", tag("i", style=f"width:{share:.1%}"))
 
 
-def bar_chart(shares: Mapping[str, float], figures: Mapping[str, object] | None = None) -> Markup:
+def bar_chart(
+    shares: Mapping[str, float | None], figures: Mapping[str, object] | None = None
+) -> Markup:
     """Labelled bars from 0 to 100%."""
     rows = (
-        (tag("span", label), bar(share), tag("b", figures[label] if figures else percent(share)))
+        (
+            tag("span", label),
+            bar(share or 0),
+            tag("b", figures[label] if figures else percent(share)),
+        )
         for label, share in shares.items()
     )
     return tag("div.meters", rows)

@@ -14,7 +14,8 @@ from mnist_core.ui.views.html import note, tag
 LITERALS = re.compile(r'("[^"]*"|(?<![\w.])\d[\d.]*)')
 
 
-def sidebar_code(desk: Desk) -> Markup:
+def sidebar_code(desk: Desk, is_labelled: bool) -> Markup:
+    """Beside a model that was not trained here, it needs a label to say whose code it is."""
     chosen = desk.choices.now
     try:
         plan = desk.plan(chosen.settings)
@@ -24,11 +25,11 @@ def sidebar_code(desk: Desk) -> Markup:
         before = desk.plan(chosen.settings_before or chosen.settings)
     except DigitLabError:
         before = plan
-    return marked_code(before, plan)
+    return marked_code(before, plan, is_labelled)
 
 
 @lru_cache(maxsize=256)
-def marked_code(before: Plan, plan: Plan) -> Markup:
+def marked_code(before: Plan, plan: Plan, is_labelled: bool) -> Markup:
     lines = keras_code([plan])
     changed = changed_lines(keras_code([before]), lines)
     shown = (
@@ -37,7 +38,7 @@ def marked_code(before: Plan, plan: Plan) -> Markup:
     )
     return tag(
         "pre",
-        tag("code", shown),
+        tag("code", is_labelled and tag("span", "# What Train will run:\n"), shown),
         tabindex=0,
         role="region",
         aria_label="The Keras code for these settings",

@@ -198,7 +198,7 @@ def terms(*names: str) -> Markup:
 def message(reply: Reply) -> Markup:
     offer = reply.offer and button(reply.offer[0], **does(reply.offer[1]))
     return tag(
-        "div.message.problem" if reply.is_problem else "div.message",
+        "div.message" + ".problem" * reply.is_problem + ".task" * reply.is_task,
         tag("span", reply.message),
         offer,
         button("✕", ".plain", data_dismiss=True, aria_label="Close this message"),

@@ -80,11 +80,16 @@ def preview(data: Dataset) -> Markup:
         images = data.train.images[data.train.labels == label]
         rows.append((name, f"{len(images):,}", gallery(map(pixels, images[:PREVIEWED_IMAGES]))))
     name_box = text_box("Name", "name", data.name, maxlength=MAX_NAME_LENGTH, id=data.id)
+    is_numbered = all(name.isdigit() for name in data.classes)
+    classes_box = is_numbered and text_box(
+        "Class names, in order", "classes", ", ".join(data.classes), id=f"classes {data.id}"
+    )
+    keeping = call(drawings.keep_import, data_id=data.id)
     return join(
         tag("h2", "Preview"),
         tag("p", sizes(data), " ", how),
         row(
-            form(call(drawings.keep_import, data_id=data.id), name_box, submit="Keep it"),
+            form(keeping, name_box, classes_box, submit="Keep it"),
             button("Discard", **does(call(drawings.discard_import))),
         ),
         table(("Class", "Training images", "The first ones"), rows),

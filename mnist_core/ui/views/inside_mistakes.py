@@ -72,7 +72,7 @@ def body(scene: Scene, image: Pixels) -> Markup:
             ),
         ),
         card(
-            f"Mistakes on {counted(len(evaluation.examples), f'{kind} image')}",
+            f"Confusion matrix of {counted(len(evaluation.examples), f'{kind} image')}",
             counts(evaluation, classes, (truth, answer)),
         ),
         card(

@@ -38,6 +38,9 @@ def headline(scene: Scene) -> Markup:
     record, batch = scene.run.record, scene.replayed_batch
     if record.status == "diverged":
         return figure_line("Training diverged", "")
+    if not (record.plan.validation_size or record.data.test_count):
+        own = record.result.accuracy if record.result and batch is None else None
+        return figure_line("Accuracy on its own images", percent(own))
     if not record.plan.validation_size:
         return figure_line(
             "Test accuracy", percent(record.test_accuracy if batch is None else None)
@@ -137,7 +140,11 @@ def ending(run: Run) -> str:
     words = [f"Finished in {record.seconds:.1f} s." if record.status == "finished" else "Stopped."]
     if run.shared:
         words.append("Someone else chose the same settings, so you shared one training.")
-    if record.data.test_count < FEWEST_TO_TRUST:
+    if record.data.name == "many-hands" and record.plan.validation_size:
+        words.append("These validation images are harder than MNIST's.")
+    if not record.data.test_count:
+        words.append("With under ten images of each class, none is kept for a test.")
+    elif record.data.test_count < FEWEST_TO_TRUST:
         words.append(
             f"With {counted(record.data.test_count, 'test image')}, the score is too rough to "
             "trust."

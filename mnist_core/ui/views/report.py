@@ -16,7 +16,7 @@ from mnist_core.teaching.course import LESSONS, NUMBERS
 from mnist_core.ui.views import charts, curves
 from mnist_core.ui.views.assets import asset
 from mnist_core.ui.views.findings import finding_chart
-from mnist_core.ui.views.html import join, note, table, tag
+from mnist_core.ui.views.html import NOTHING, join, note, table, tag
 from mnist_core.words import percent
 
 MOST_RUNS_OFFERED = 12
@@ -96,15 +96,24 @@ def sweep_section(desk: Desk, sweep: Experiment) -> Markup:
 
 
 def runs_table(records: Sequence[tuple[str, Record]]) -> Markup:
+    """The settings that all runs share are said once, above those that set each apart."""
+    if not records:
+        return NOTHING
+    preset = nearest_preset(records[0][1].settings)
+    changes = [
+        [record.settings.describe(name) for name in record.settings.differences(PRESETS[preset])]
+        for _, record in records
+    ]
+    shared = [change for change in changes[0] if all(change in own for own in changes)]
     rows = []
-    for label, record in records:
-        settings, preset, result = (
-            record.settings,
-            nearest_preset(records[0][1].settings),
-            record.result,
-        )
-        changes = [settings.describe(name) for name in settings.differences(PRESETS[preset])]
+    for (label, record), own in zip(records, changes, strict=True):
+        result = record.result
         figures = [percent(result.accuracy), percent(result.val_accuracy)] if result else ["–", "–"]
         status = "" if record.status == "finished" else f" ({record.status})"
-        rows.append((label + status, *figures, "; ".join([f"{preset} preset", *changes])))
-    return table(("Run", "Training", "Validation", "Settings"), rows)
+        apart = [change for change in own if change not in shared and change != label]
+        rows.append((label + status, *figures, "; ".join(apart)))
+    last_heading = "Other settings" if any(row[-1] for row in rows) else ""
+    return join(
+        note("Settings: ", "; ".join([f"the {preset} preset", *shared]), "."),
+        table(("Run", "Training", "Validation", last_heading), rows),
+    )

@@ -33,7 +33,8 @@ def unsuitable(visit: Visit, classes: tuple[str, ...], framed: bool) -> Markup:
     except DigitLabError as problem:
         return notice(str(problem), problem=True)
     if (network.classes, network.framed) != (classes, framed):
-        return note("The model that is answering learned other classes, so it has no score here.")
+        what = "another kind of image" if network.classes == classes else "other classes"
+        return note(f"The model that is answering learned {what}, so it has no score here.")
     return NOTHING
 
 

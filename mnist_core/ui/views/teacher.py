@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from mnist_core.lab.marking import handed_in
+from mnist_core.lab.marking import hand_ins
 from mnist_core.lab.studying import attempt_at
 from mnist_core.teaching.course import LESSONS, NUMBERS
 from mnist_core.ui.actions import classroom as actions
@@ -38,7 +38,7 @@ def students(visit: Visit) -> Markup:
             download("All reports as a zip", "reports"),
             clearing,
         ),
-        table(("Student", "Lessons done", "Report", "Training", "Board"), rows, ".students")
+        table(("Student", "Lessons done", "Reports", "Training", "Board"), rows, ".students")
         if rows
         else note("Nobody has joined yet."),
     )
@@ -49,17 +49,18 @@ def student_row(visit: Visit, person: str, name: str) -> tuple[object, ...]:
     desk, entries = visit.site.lab.desk(person), visit.site.register.now
     done = [str(NUMBERS[key]) for key in LESSONS if attempt_at(desk, key).is_done]
     active, nickname = desk.active_runs(), entries.nicknames.get(person, "")
-    report = handed_in(desk)
+    reports = [
+        tag("a", each.when, data_file=f"files/handed-in/{person}/{each.number}", target="_blank")
+        for each in reversed(hand_ins(desk))
+    ]
     stopping = call(actions.stop_student, person=person, runs=",".join(run.id for run in active))
     removing = call(actions.remove_from_board, person=person, nickname=nickname)
     return (
         name,
-        ", ".join(done) or "–",
-        tag(
-            "a", f"Open ({report.at[5:16]})", data_file=f"files/handed-in/{person}", target="_blank"
-        )
-        if report
-        else "–",
+        join(
+            f"{len(done)} of {len(LESSONS)} ", bool(done) and tag("small", f"({', '.join(done)})")
+        ),
+        tag("div.reports", reports) if reports else "–",
         join(
             button("Stop", disabled=not active, **does(stopping)),
             " ",
