@@ -1,5 +1,6 @@
 """The NumPy network equals Keras's, forwards and backwards, and can be looked into."""
 
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,15 @@ from mnist_core.network.backward import backward, loss_gradients
 from mnist_core.network.descent import cross_entropy, one_step
 from mnist_core.network.evaluation import evaluate
 from mnist_core.network.forward import forward
-from mnist_core.network.network import Network, starter_network, untrained_network
+from mnist_core.network.network import (
+    IN_USE,
+    SECONDS_IN_THE_CACHE,
+    STARTER_FILE,
+    Network,
+    cached_network,
+    starter_network,
+    untrained_network,
+)
 from mnist_core.network.survey import unit_outputs
 from mnist_core.runs.code import layer_code
 from mnist_core.training.framework import keras, tf
@@ -116,3 +125,10 @@ def test_looking_inside_a_network_that_watches_one_pixel():
     exam = evaluate(network, mnist().test)
     assert exam.confusion.trace() / 10_000 == network.accuracy(mnist().test)
     assert len(exam.cell(7, 4)) == exam.confusion[7, 4] > 0
+
+
+def test_a_stored_network_is_remembered_only_while_it_is_in_use():
+    first = cached_network(STARTER_FILE)
+    assert cached_network(STARTER_FILE) is first
+    IN_USE.expire(time.monotonic() + SECONDS_IN_THE_CACHE + 1)
+    assert cached_network(STARTER_FILE) is not first

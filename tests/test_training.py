@@ -183,6 +183,11 @@ def test_training_more_takes_a_new_rate_and_dropout_but_no_new_layers():
         record.continued(Settings(**SMALL, hidden=(9,)))
 
 
+def test_no_point_of_a_short_run_s_curve_stands_for_a_single_late_batch():
+    points = sorted(plan_for(Settings(epochs=1), mnist()).point_batches)
+    assert min(np.diff([batch for batch in points if batch >= 32])) > 8
+
+
 def test_a_schedule_starts_a_new_cycle_when_a_run_trains_more():
     plan = plan_for(Settings(schedule="cosine", epochs=2, learning_rate=1), mnist())
     plan = replace(plan, start=1688)

@@ -1,6 +1,7 @@
 """A trained network as a value, and its file."""
 
 import json
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from cachetools import TTLCache
 
 from mnist_core.data.built_in import DATA_FOLDER
 from mnist_core.data.dataset import DIGIT_NAMES, Examples
@@ -19,7 +21,7 @@ from mnist_core.network.layers import Layers, count_parameters, from_json, summa
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
 IMAGES_AT_ONCE = 64
-LARGE_FILE_BYTES = 1_000_000
+CACHED_BYTES, SECONDS_IN_THE_CACHE = 200e6, 15  # An open page asks every 2 seconds.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,21 +88,22 @@ def load_network(path: Path) -> Network:
         return Network(layers, weights, tuple(about.pop("classes")), **about)
 
 
+IN_USE: TTLCache[tuple[Path, int, int], Network] = TTLCache(
+    CACHED_BYTES, SECONDS_IN_THE_CACHE, getsizeof=lambda each: sum(w.nbytes for w in each.weights)
+)
+IN_USE_LOCK = threading.Lock()
+
+
 def cached_network(path: Path) -> Network:
-    """Every stroke needs the network again."""
+    """Every stroke needs the network again. It is forgotten soon after its last use."""
     status = path.stat()
-    remembered = small_network if status.st_size < LARGE_FILE_BYTES else large_network
-    return remembered(path, status.st_mtime_ns, status.st_size)
-
-
-@lru_cache(maxsize=64)
-def small_network(path: Path, written: int, size: int) -> Network:
-    return load_network(path)
-
-
-@lru_cache(maxsize=4)
-def large_network(path: Path, written: int, size: int) -> Network:
-    return load_network(path)
+    key = path, status.st_mtime_ns, status.st_size
+    with IN_USE_LOCK:
+        network = IN_USE.get(key)
+    network = network or load_network(path)
+    with IN_USE_LOCK:
+        IN_USE[key] = network
+    return network
 
 
 @cache

@@ -73,7 +73,16 @@ class Plan:
     def point_batches(self) -> set[int]:
         """The batches after which the curves gain a point."""
         per_quarter = ceil(FEWEST_POINTS / (4 * self.settings.epochs))
-        return self._evenly_spaced(4 * per_quarter) | self.validation_batches | self.early_snapshots
+        evenly_spaced = self._evenly_spaced(4 * per_quarter)
+        # A point that stood for only a batch or two would be a spike in the curve.
+        near = self.batches_per_epoch / (4 * per_quarter) / 4
+        crowded = {
+            batch
+            for batch in evenly_spaced
+            if batch < self.batches_per_epoch
+            and any(abs(batch - snapshot) < near for snapshot in self.early_snapshots)
+        }
+        return evenly_spaced - crowded | self.validation_batches | self.early_snapshots
 
     @property
     def schedule_lengths(self) -> tuple[int, int]:
