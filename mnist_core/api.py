@@ -147,7 +147,8 @@ def sweep(
     import mnist_core.training.trainer  # noqa: F401  Loading TensorFlow is not training time.
 
     began = time.perf_counter()
-    with ThreadPoolExecutor(slots()) as pool:
+    # One more than there are cores, so that no core is idle while a run waits for Python.
+    with ThreadPoolExecutor(slots() + 1) as pool:
         try:
             for result in pool.map(train_record, records, [dataset] * len(records), controls):
                 results.append(result)
