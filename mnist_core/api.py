@@ -138,8 +138,10 @@ def sweep(
     """Train once for each value of one setting and each seed, side by side on all cores.
 
     >>> sweep("dropout", [0, 0.2, 0.5], seeds=3, epochs=2).verdict
-    'The best was dropout 0, …'
+    'The best was dropout 0. …'
     """
+    if setting in settings:
+        raise DigitLabError(f"{setting} is being swept, so it cannot also be given one value.")
     base, dataset = settings_and_data(preset, data, settings)
     trials = sweep_trials(base, setting, values, seeds)
     records = [Record((plan_for(each, dataset),)) for _, each in trials]

@@ -41,6 +41,7 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"digit-lab: {problem}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        print("digit-lab: Stopped.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # Whoever was reading, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -76,10 +77,16 @@ def parser() -> argparse.ArgumentParser:
     training.add_argument("--keep", action="store_true", help="store the run for the page")
     training.set_defaults(command=train)
 
-    sweeping = commands.add_parser("sweep", help="train once for each value of one setting")
+    sweeping = commands.add_parser(
+        "sweep",
+        help="train once for each value of one setting",
+        description="Train once for each value of one setting, and compare validation accuracy.",
+    )
     sweeping.add_argument("setting", metavar="SETTING", help="such as dropout")
-    sweeping.add_argument("values", nargs="+", metavar="VALUE")
-    sweeping.add_argument("--seeds", type=int, default=1, metavar="N", help="runs for each value")
+    sweeping.add_argument("values", nargs="+", metavar="VALUE", help="such as 0 0.2 0.5")
+    sweeping.add_argument(
+        "--seeds", type=int, default=1, metavar="N", help="runs for each value (default: 1)"
+    )
     add_training_flags(sweeping)
     sweeping.set_defaults(command=sweep)
 
@@ -187,10 +194,11 @@ def sweep(arguments: argparse.Namespace) -> int:
             on_result=lambda result: bar.update(),
             **changed_settings(arguments),
         )
+    status = int(all(result.record.status == "diverged" for result in done.runs))
     if arguments.json:
         runs = [sweep_run_as_json(result, name) for result in done.runs]
         print(json.dumps({"setting": name, "runs": runs, "seconds": done.seconds}))
-        return 0
+        return status
     for spread in done.spreads:
         figures = [
             *(percent(each, 2) for each in spread.accuracies),
@@ -198,7 +206,7 @@ def sweep(arguments: argparse.Namespace) -> int:
         ]
         print(f"{spread.label}: {', '.join(figures)}")
     print(f"Validation accuracy of {len(done.runs)} runs, in {done.seconds:.1f} s.\n{done.verdict}")
-    return 0
+    return status
 
 
 def sweep_run_as_json(result: api.Result, name: str) -> dict[str, object]:

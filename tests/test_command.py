@@ -85,6 +85,14 @@ def test_sweep_prints_every_run_as_json(capsys):
     assert len({run["val_accuracy"] for run in runs}) == 4
 
 
+def test_a_sweep_fails_only_if_every_run_diverges(capsys):
+    flags = "--optimizer sgd --divide-by-255 off --epochs 1 --train-images 1000"
+    assert main(f"sweep learning-rate 5 10 {flags}".split()) == 1
+    assert main(f"sweep learning-rate 0.00001 10 {flags}".split()) == 0
+    assert main(f"sweep epochs 1 2 {flags}".split()) == 1
+    assert "epochs is being swept" in capsys.readouterr().err
+
+
 def test_one_bad_file_does_not_stop_the_rest(folder, capsys):
     assert main(["predict", "missing.png", "homework.jpg", "blank.png", "--json"]) == 1
     missing, homework, blank = map(json.loads, capsys.readouterr().out.splitlines())

@@ -47,7 +47,7 @@ def test_a_sweep_finds_a_real_effect_and_keeps_a_value_that_diverged():
     small = {"train_images": 3000, "epochs": 1, "hidden": (32,), "validation_split": 0.02}
     done = mnist_core.sweep("learning_rate", [0.0001, 0.01, 10], seeds=3, **small)
     assert [len(set(each.accuracies)) for each in done.spreads[:2]] == [3, 3]
-    assert re.match(r"The best was learning rate 0.01,.*looks real", done.verdict)
+    assert re.match(r"The best was learning rate 0.01\..*looks real", done.verdict)
     assert done.spreads[2].diverged
     assert done.verdict.endswith("Training diverged with learning rate 10.")
 
@@ -75,6 +75,8 @@ def test_a_verdict_says_no_more_than_the_runs_show(first, words):
     [
         ("dropout", [0.2, "20%"], "two different values"),
         ("validation_split", [0.1, 0.2], "not checked on the same images"),
+        ("hidden", "64", "a list of values"),
+        ("seed", range(101), "101 runs"),
         ("stride", [1, 2], "makes no difference"),
     ],
 )

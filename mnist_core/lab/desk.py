@@ -104,9 +104,8 @@ class Desk:
             experiment = Experiment(new_id(), kind, subject, title, planned)
             self.experiments.add(experiment)
             for trial, record, data in zip(planned, records, sets, strict=True):
-                seed = record.settings.describe("seed") if record.settings.seed else ""
-                words = filter(None, [trial.label, title, seed])
-                label = " · ".join(words) if kind == "lesson" else ""
+                seed = [record.settings.describe("seed")] * bool(record.settings.seed)
+                label = " · ".join(dict.fromkeys([trial.label, *seed, title]))
                 self._queue(trial.run_id, record, data, label=label)
             return experiment
 

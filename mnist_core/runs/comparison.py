@@ -33,7 +33,7 @@ def label_for(settings: Settings, data: Dataset) -> str:
 def setting_history(record: Record, name: str) -> str:
     """A setting's value, or its values in turn if Train more changed it."""
     if name == "epochs":
-        return f"{round(record.epochs, 2):g}"
+        return record.epochs_shown
     if not record.settings.uses(name):
         return "–"
     values = (RULES[name].show(getattr(plan.settings, name)) or "none" for plan in record.plans)

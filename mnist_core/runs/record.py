@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from math import floor
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -88,6 +89,11 @@ class Record:
     def epochs(self) -> float:
         """How many it will have trained or, once it has ended, how many it did."""
         return self.epoch_at(self.plan.end if self.active else self.batches)
+
+    @property
+    def epochs_shown(self) -> str:
+        """Rounded down, so that a stopped run never seems to have finished."""
+        return f"{floor(100 * self.epochs) / 100 or self.epochs:.4g}"
 
     @property
     def progress(self) -> float:

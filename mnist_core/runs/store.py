@@ -5,7 +5,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
-from math import floor
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +49,7 @@ class Run:
 
     @property
     def description(self) -> str:
-        epochs = f"{floor(100 * self.record.epochs) / 100 or self.record.epochs:.4g}"
+        epochs = self.record.epochs_shown
         return " · ".join(filter(None, [self.label, f"{epochs} epoch{'s' * (epochs != '1')}"]))
 
     @property

@@ -1,6 +1,6 @@
 """A sweep trains once for each value of one setting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
@@ -29,13 +29,19 @@ def sweep_trials(
     base: Settings, name: str, values: Sequence[object], seeds: int = 1
 ) -> list[tuple[str, Settings]]:
     """A label and settings for each run. Every value has its first seed before any has a second."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise DigitLabError(f"A sweep needs a list of values, but got {values!r}.")
     variants = list(dict.fromkeys(base.changed(**{name: value}) for value in values))
     if name in ("data", "validation_split"):
         raise DigitLabError(f"Runs that differ in {name} are not checked on the same images.")
     if len(variants) < 2:
         raise DigitLabError("A sweep needs at least two different values.")
-    if not (seeds >= 1 and len(variants) * seeds <= MOST_RUNS):
-        raise DigitLabError(f"A sweep needs at least one seed, and can have {MOST_RUNS} runs.")
+    if seeds < 1:
+        raise DigitLabError(f"A sweep needs at least one seed, but got {seeds}.")
+    if (count := len(variants) * seeds) > MOST_RUNS:
+        raise DigitLabError(
+            f"That is {count:,} runs, and the limit is {MOST_RUNS}. Use fewer values or seeds."
+        )
     if not base.uses(name):
         raise DigitLabError(f"{RULES[name].label} makes no difference with the other settings.")
     if not base.validation_split:
@@ -92,7 +98,7 @@ def verdict(results: Sequence[Spread]) -> str:
 def comparison(best: Spread, second: Spread) -> str:
     if not (margin := round(100 * (best.mean - second.mean), 2)):
         return f"The best two tied: {best.label} and {second.label}."
-    lead = f"The best was {best.label}, {margin:.2f} points ahead of {second.label}."
+    lead = f"The best was {best.label}. It was {margin:.2f} points ahead of {second.label}."
     if best.images < FEWEST_TO_TRUST:
         return f"{lead} With only {best.images} validation images, that may be luck."
     if len(best.accuracies) < SEEDS_FOR_A_VERDICT:

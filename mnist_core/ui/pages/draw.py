@@ -43,8 +43,8 @@ def view(visit: Visit) -> View:
     if scene.run and scene.replayed_batch is not None:
         drawn, previous = curves.replay_curves(scene.run.record, scene.replayed_batch), None
     else:
-        records = (run.record if run else None for run in (scene.run, previous))
-        drawn = curves.run_curves(*records)
+        record, earlier = (run.record if run else None for run in (scene.run, previous))
+        drawn = curves.run_curves(record, earlier, visit.desk.choices.now.settings.epochs)
     slots |= {
         "model": model_picker(visit),
         "key": note(KEY),

@@ -65,7 +65,8 @@ def send_without_delay() -> None:
 
     Each connection takes this option over from the socket that accepts it.
     """
-    for each in gc.get_objects():
+    # Not `gc.get_objects()`, which would also hold what other threads are still building.
+    for each in gc.get_referrers(socket.socket):
         if type(each) is socket.socket:
             with suppress(OSError):  # It is closed, or is not for TCP.
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -46,7 +46,9 @@ def dataset(visit: Visit, data: Dataset) -> Markup:
     page, pager = paged(visit, len(indices))
     picked = visit.number("_picked", 0, len(data.train) - 1, default=-1)
     images = (
-        thumbnail(data.train.images[i], str(i), i == picked, f"Image {i} of {data.classes[label]}")
+        thumbnail(
+            data.train.images[i], str(i), i == picked, f"Image {i}, of class {data.classes[label]}"
+        )
         for i in indices[page]
     )
     return join(

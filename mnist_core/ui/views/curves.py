@@ -41,13 +41,13 @@ def lines(curves: dict[str, Curve], across: Axis, up: Axis) -> list[Markup]:
     return [shape(f"polyline.{kind}", points, across, up) for kind, points in curves.items()]
 
 
-def run_curves(record: Record | None, previous: Record | None = None) -> Markup:
+def run_curves(record: Record | None, previous: Record | None, epochs: int) -> Markup:
     """Loss and accuracy by epoch, with the validation of the run before as a faint line."""
     figures = []
     for measure, title in MEASURES.items():
         own = both_curves(record, measure) if record else {}
         earlier = {"previous": best_curve(previous, f"val_{measure}")} if previous else {}
-        across = epoch_axis(record.epochs if record else 10)
+        across = epoch_axis(record.epochs if record else epochs)
         up = measure_axis(measure, axis_range(list(own.values()), measure))
         kept = record and record.best not in (None, record.batches)
         marks = record and kept and charts.marker(across, record.epoch_at(record.kept), "kept")

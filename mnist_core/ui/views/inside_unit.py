@@ -93,8 +93,8 @@ def body(
                 "Its weights",
                 pixels(signed(laid_out(kernel[..., unit], is_first)), style=".large"),
                 note(
-                    f"One for each {'pixel' if is_first else 'input'}. Blue excites it, and "
-                    "orange calms it."
+                    f"One for each {'pixel' if is_first else 'input'} that it sees. Blue excites "
+                    "it, and orange calms it."
                 ),
             ),
             card(

@@ -90,7 +90,11 @@ def on_one_data_set(
                 run_row(visit, run, label, run in ticked, places.get(run.id), bool(experiment))
             )
     basis = next((places[run.id].images for run in runs if run.id in places), 0)
-    head = tag("tr", (tag("th", heading, scope="col") for heading in HEADINGS))
+    details = {"Validation": f"{basis:,} images" * bool(basis), "Training": "epoch's mean"}
+    head = tag(
+        "tr",
+        (tag("th", each, tag("small", details.get(each, "")), scope="col") for each in HEADINGS),
+    )
     return join(
         tag("div.wide.open", tag("table.table.runs", tag("thead", head), tag("tbody", rows))),
         basis > 0
