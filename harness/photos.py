@@ -8,6 +8,7 @@ from recipes.styles import STYLES, write
 
 SCENES = ["plain", "shadow", "pencil", "ruled", "squared", "desk", "chalk", "blurred", "cropped"]
 CLUTTER = ["noise", "blots", "squares", "stripes", "rings", "tiny digits"]
+RETAKES = ["smaller", "turned", "farther", "blurred", "faint", "negative", "shadow", "ruled"]
 
 
 def written(text, random, size=120, pen=6):
@@ -64,6 +65,51 @@ def photograph(ink, scene, random):
         picture * light[..., np.newaxis], (0, 0), 3.5 if scene == "blurred" else 0.8
     )
     return (235 * picture + random.normal(0, 3, (*size[::-1], 1))).clip(0, 255).astype(np.uint8)
+
+
+def retaken(picture, change, random):
+    """A grey picture as another camera, light or paper would have given it, saved as a JPEG."""
+    shades = picture.astype(np.float32)
+    height, width = shades.shape
+    side, paper = min(height, width), float(np.median(shades))
+    down, across = np.ogrid[:height, :width]
+    match change:
+        case "smaller":
+            zoom = max(random.uniform(0.3, 0.7), min(36 / side, 0.9))
+            stretched = zoom * random.uniform(0.8, 1.25)
+            shades = cv2.resize(shades, None, fx=stretched, fy=zoom, interpolation=cv2.INTER_AREA)
+        case "turned":
+            shades = cv2.copyMakeBorder(
+                shades, *[width // 16] * 4, cv2.BORDER_CONSTANT, value=paper
+            )
+            size, angle = shades.shape[::-1], random.choice([-1, 1]) * random.uniform(3, 8)
+            turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), angle, 1)
+            shades = cv2.warpAffine(shades, turn, size, borderValue=paper)
+        case "farther":
+            margins = random.integers(side // 8, side // 2, (2, 2, 2))
+            shades = np.pad(shades, margins[0], constant_values=paper)
+            shades = np.pad(shades, margins[1], constant_values=random.uniform(20, 160))
+        case "blurred":
+            shades = cv2.GaussianBlur(shades, (0, 0), 0.8 + side / 400)
+        case "faint":
+            shades = 190 + (shades - paper) * random.uniform(0.25, 0.45)
+        case "negative":
+            shades = 255 - shades
+        case "shadow":
+            angle = random.uniform(0, 2 * np.pi)
+            edge = np.cos(angle) * (across - width / 2) + np.sin(angle) * (down - height / 2)
+            shades = shades * (0.75 + 0.25 * np.tanh(edge / side / random.uniform(0.01, 0.1)))
+        case "ruled":
+            spacing, thickness = side * random.uniform(0.15, 0.6), max(side / 250, 1)
+            lines = (down + random.uniform(0, spacing)) % spacing < thickness
+            if random.random() < 0.4:
+                lines = lines | ((across + random.uniform(0, spacing)) % spacing < thickness)
+            shades = shades * (1 - lines * random.uniform(0.15, 0.35))
+        case _:
+            raise ValueError(change)
+    grainy = (shades + random.normal(0, 1.5, shades.shape)).clip(0, 255).astype(np.uint8)
+    _, jpeg = cv2.imencode(".jpg", grainy, (cv2.IMWRITE_JPEG_QUALITY, int(random.integers(50, 90))))
+    return cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE)
 
 
 def clutter(kind, shape, random):

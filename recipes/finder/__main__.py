@@ -22,11 +22,12 @@ from recipes.finder.scenes import any_scene
 from recipes.finder.targets import Example, example
 from recipes.muon import Muon
 
-SHAPES = ((32, 128), (40, 112), (32, 128), (64, 96))
+SHAPES = ((32, 128), (40, 112), (32, 128), (64, 96), (40, 48), (40, 112))
 BATCH_SIZE = 32
-NEW_PER_BATCH = 11  # The rest are recent scenes again: making one costs as much as learning it.
+NEW_PER_BATCH = 13  # The rest are recent scenes again: making one costs as much as learning it.
 BATCHES_PER_EPOCH = 500
-RATE = 0.012
+ROUNDS = (0.012, 0.007)  # The learning rate starts each round at this, and falls to 0.
+EPOCHS_PER_ROUND = 52
 
 
 def batches(glyphs: Glyphs, random: Generator) -> Iterator[Example]:
@@ -43,7 +44,7 @@ def training_step(model: keras.Model) -> Callable[[Example, tf.Tensor], tf.Tenso
     *hidden, _ = [layer for layer in model.layers if isinstance(layer, keras.layers.Conv2D)]
     kernels = [layer.kernel for layer in hidden]
     others = [each for each in model.trainable_variables if all(each is not k for k in kernels)]
-    muon, adam = Muon(RATE, weight_decay=0.03), keras.optimizers.Adam(beta_2=0.99)
+    muon, adam = Muon(ROUNDS[0], weight_decay=0.03), keras.optimizers.Adam(beta_2=0.99)
     muon.build(kernels)
     adam.build(others)
 
@@ -62,6 +63,11 @@ def training_step(model: keras.Model) -> Callable[[Example, tf.Tensor], tf.Tenso
     return step
 
 
+def learning_rate(epochs_done: float) -> float:
+    rounds_done, progress = divmod(epochs_done / EPOCHS_PER_ROUND, 1)
+    return ROUNDS[int(rounds_done)] * (1 - progress)
+
+
 def cached_glyphs(data: Path, fonts: Path, work: Path) -> Glyphs:
     file = work / "glyphs.pickle"
     if not file.exists():
@@ -74,7 +80,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with pendigits/ and symbols/")
     parser.add_argument("work", type=Path, help="a folder for checkpoints, to carry on from")
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
-    parser.add_argument("--epochs", type=int, default=52)
     parser.add_argument("--out", type=Path, default=FINDER_FILE)
     arguments = parser.parse_args()
     keras.utils.set_random_seed(0)
@@ -87,11 +92,11 @@ def main() -> None:
         model.load_weights(checkpoints[-1])
     step = training_step(model)
     stream = batches(glyphs, np.random.default_rng(len(checkpoints)))
-    for epoch in range(len(checkpoints), arguments.epochs):
+    for epoch in range(len(checkpoints), len(ROUNDS) * EPOCHS_PER_ROUND):
         history = []
         for index, batch in enumerate(islice(stream, BATCHES_PER_EPOCH)):
-            progress = (epoch + index / BATCHES_PER_EPOCH) / arguments.epochs
-            history.append(step(batch, tf.constant(RATE * (1 - progress))).numpy())
+            rate = learning_rate(epoch + index / BATCHES_PER_EPOCH)
+            history.append(step(batch, tf.constant(rate)).numpy())
         model.save_weights(arguments.work / f"{epoch + 1:03}.weights.h5")
         np.savez(arguments.out, allow_pickle=False, **folded(model))
         print(f"epoch {epoch + 1}: losses {np.mean(history, axis=0).round(4)}", flush=True)

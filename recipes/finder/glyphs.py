@@ -15,9 +15,10 @@ from mnist_core.images.pieces import stroke_width
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.images.strokes import Stroke
 from recipes import symbols
+from recipes.finder.cursive import EVERY_STYLE, hurried
 from recipes.starter.junk import coil, scribble, wander, zigzag
 from recipes.strokes import HELD_OUT_WRITERS, distort, read_pendigits, scaled
-from recipes.styles import ALL_STYLES, write
+from recipes.styles import write
 
 Glyph = Floats
 """Points as rows of x and y, centred on the origin, and 1 tall."""
@@ -53,11 +54,12 @@ def collect(data: Path, fonts: Path, random: Generator) -> Glyphs:
     digits = []
     for digit in range(DIGITS):
         enlarged = (enlarge(image) for image in scans.images[scans.labels == digit])
-        strokes = [each.strokes for each in pen * 5 if each.label == digit]
-        strokes += [write(random.choice(ALL_STYLES[digit]), random) for _ in range(3500)]
+        by_pen = [each.strokes for each in pen if each.label == digit]
+        styled = [write(random.choice(EVERY_STYLE[digit]), random) for _ in range(3500)]
         digits.append(
             [skeleton(ink) for ink in enlarged if stroke_width(ink) < 3 * FATTEST_SCAN]
-            + [traced(distort(each, random)) for each in strokes]
+            + [traced(each) for each in by_pen] * 4
+            + [traced(distort(hurried(each, random), random)) for each in by_pen * 3 + styled]
             + [skeleton(typeset(str(digit), face)) for face in faces] * 4
         )
     letters = [traced(distort(symbols.letter(random), random)) for _ in range(2000)]

@@ -52,13 +52,15 @@ def losses(batch: Example, outputs: tf.Tensor) -> tf.Tensor:
     presence, symbols, boxes, ink = tf.split(outputs, OUTPUTS, axis=3)
     share = batch.presence / (tf.reduce_sum(batch.presence) + 1)
     presence_loss = tf.nn.sigmoid_cross_entropy_with_logits(batch.presence, presence[..., 0])
-    symbol_loss = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.symbols, symbols)
+    surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.symbols, symbols)
+    # Chance makes some digits illegible. The floor keeps those from outweighing the rest.
+    symbol_loss = -tf.math.log(tf.exp(-surprise) + 0.02)
     box_loss = tf.reduce_sum(tf.abs(boxes - batch.boxes) * (0.5, 0.5, 1, 1), axis=3)
     ink = tf.nn.depth_to_space(ink, CELL)[..., 0]
     return tf.stack(
         [
             20 * tf.reduce_mean(presence_loss),
-            tf.reduce_sum(share * symbol_loss),
+            2 * tf.reduce_sum(share * symbol_loss),
             0.5 * tf.reduce_sum(share * box_loss),
             2 * tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(batch.ink, ink)),
         ]

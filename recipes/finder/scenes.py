@@ -13,7 +13,7 @@ from recipes.finder import surroundings
 from recipes.finder.chance import chance, log_uniform, pick
 from recipes.finder.glyphs import Glyphs
 from recipes.finder.surroundings import Shape, noise
-from recipes.finder.writing import Hand, Mark, any_hand, number_row, other_row
+from recipes.finder.writing import Hand, Mark, any_hand, number_row, on_the_canvas, other_row
 
 DETAIL = 3  # Ink is drawn this much larger, and shrunk.
 
@@ -32,20 +32,44 @@ def any_scene(glyphs: Glyphs, shape: Shape, random: Generator) -> Scene:
     if chance(0.05, random):
         shades = surroundings.through_a_camera(surroundings.things(shape, random), 0.5, random)
         return Scene(shades, [], hand, np.zeros(shape, np.float32))
+    if chance(0.5 if shape[1] < 64 else 0.04, random):
+        return cropped_tight(glyphs, shape, random)
+    is_drawn = chance(0.33, random)
+    if is_drawn and chance(0.75, random):
+        hand = on_the_canvas(hand, random)
     tilt = random.normal(0, 0.03 if chance(0.75, random) else 0.13)
     marks = page(glyphs, hand, tilt, shape, random)
     ink = drawn(marks, hand.pen, shape)
-    if chance(0.28, random):
-        shades = 1 - ink * (1 if chance(0.75, random) else log_uniform(0.02, 1, random))
+    if is_drawn:
+        shades = 1 - ink * (1 if chance(0.85, random) else log_uniform(0.02, 1, random))
+    elif chance(0.1, random):
+        shades = scanned(ink, random)
     else:
         shades = photographed(ink, marks, hand, tilt, glyphs, random)
     if chance(0.015, random):  # The reader also looks at negatives, and must see nothing there.
         return Scene(1 - shades, [], hand, np.zeros(shape, np.float32))
-    if chance(0.3, random):  # Cropped close.
+    if chance(0.2, random):  # Cropped close.
         corner = np.concatenate([mark.points for mark in marks]).max(axis=0)
         right, bottom = np.maximum(corner + random.uniform(0, 6, 2), 12).astype(int)
         shades = shades[:bottom, :right]
     return Scene(shades, marks, hand, ink)
+
+
+def cropped_tight(glyphs: Glyphs, shape: Shape, random: Generator) -> Scene:
+    """One number whose ink reaches every edge of the picture."""
+    hand = any_hand(random.uniform(16, shape[0] - 5), random)
+    row = number_row(glyphs, hand, shape[1] - hand.height / 2, random)
+    before, after = hand.pen / 2 + random.uniform(-1.2, 1.5, (2, 2))
+    corner = np.concatenate([mark.points for mark in row]).min(axis=0) - before
+    marks = [Mark(mark.points - corner, mark.symbol) for mark in row]
+    ink = drawn(marks, hand.pen, shape)
+    is_scanned = chance(0.5, random)
+    shades = (
+        scanned(ink, random) if is_scanned else photographed(ink, marks, hand, 0, glyphs, random)
+    )
+    far_corner = np.concatenate([mark.points for mark in marks]).max(axis=0) + after
+    right, bottom = np.maximum(far_corner, 4).round().astype(int)
+    return Scene(shades[:bottom, :right], marks, hand, ink)
 
 
 def any_height(shape: Shape, random: Generator) -> float:
@@ -77,7 +101,8 @@ def page(glyphs: Glyphs, hand: Hand, tilt: float, shape: Shape, random: Generato
         if chance(0.2, random):
             break
     if chance(0.08, random) and (boxed := [mark for mark in marks if mark.symbol.isdigit()]):
-        marks += frame(boxed[: pick([1, 1, 9], random)], hand, random)
+        is_spaced = hand.gap > 0.3 * hand.height
+        marks += frame(boxed[: pick([1, 1, 9], random) if is_spaced else 9], hand, random)
     return marks
 
 
@@ -104,11 +129,22 @@ def drawn(marks: list[Mark], pen: float, shape: Shape) -> Floats:
     return cv2.resize(paper, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
 
 
+def scanned(ink: Floats, random: Generator) -> Floats:
+    """On pure white, with strokes that swell, thin and break."""
+    blotch = log_uniform(2, 10, random)
+    flow = np.exp(noise(ink.shape, blotch, blotch, random) * random.uniform(0.1, 0.4))
+    spread = cv2.GaussianBlur(ink, (0, 0), random.uniform(0.3, 0.8))
+    level = spread * flow / max(spread.max(), 0.1)
+    return 1 - np.clip((level - 0.15) * random.uniform(1, 3), 0, 1) * random.uniform(0.5, 1)
+
+
 def photographed(
     ink: Floats, marks: list[Mark], hand: Hand, tilt: float, glyphs: Glyphs, random: Generator
 ) -> Floats:
     shape = ink.shape
-    contrast = random.uniform(0.35, 0.95) if chance(0.7, random) else log_uniform(0.05, 0.4, random)
+    contrast = (
+        random.uniform(0.35, 0.95) if chance(0.75, random) else log_uniform(0.06, 0.4, random)
+    )
     blotch = log_uniform(2, 20, random)
     pressure = np.clip(0.85 + noise(shape, blotch, blotch, random) * random.uniform(0, 0.3), 0.2, 1)
     shades = 1 - contrast * ink * pressure

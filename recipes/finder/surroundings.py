@@ -50,7 +50,7 @@ def ruling(shape: Shape, tilt: float, baseline: tuple, height: float, random: Ge
     tilt += random.normal(0, 0.02)
     level = ramp(shape, tilt, baseline) + random.normal(0, 0.15 * height)
     upright = ramp(shape, tilt + np.pi / 2 + random.normal(0, 0.04), anywhere(shape, random))
-    width, square = random.uniform(0.5, 1.8), height * log_uniform(0.3, 1.8, random)
+    width, square = random.uniform(0.5, 1.8), height * log_uniform(0.3, 2.4, random)
     match pick(["ruled", "ruled", "underlined", "dashed", "squared", "squared", "dots"], random):
         case "ruled":
             return lines(level, height * log_uniform(0.6, 2.5, random), width)
@@ -134,7 +134,7 @@ def with_desk(shades: Floats, writing: Floats, random: Generator) -> Floats:
 
 def lit(shades: Floats, random: Generator) -> Floats:
     shape = shades.shape
-    light = log_uniform(0.3, 1, random) * np.exp(noise(shape, 60, 60, random) * 0.07)
+    light = log_uniform(0.3, 0.92, random) * np.exp(noise(shape, 60, 60, random) * 0.07)
     if chance(0.25, random):
         edge = ramp(shape, random.uniform(0, 2 * np.pi), anywhere(shape, random))
         edge += noise(shape, 30, 30, random) * random.uniform(0, 8)
@@ -145,7 +145,7 @@ def lit(shades: Floats, random: Generator) -> Floats:
 def through_a_camera(shades: Floats, contrast: float, random: Generator) -> Floats:
     """Blurred, sharpened and grainy, but with ink of this contrast still legible."""
     if chance(0.5, random):
-        shades = cv2.GaussianBlur(shades, (0, 0), log_uniform(0.35, 1.25, random))
+        shades = cv2.GaussianBlur(shades, (0, 0), log_uniform(0.35, 1.1, random))
     if chance(0.2, random):
         shades = shades + (shades - cv2.GaussianBlur(shades, (0, 0), 1.5)) * random.uniform(0, 1.2)
     grain = log_uniform(1, 2.5, random)

@@ -1,6 +1,6 @@
 """Rows of handwriting: numbers with their signs and points, and words and doodles among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -34,15 +34,30 @@ class Hand:
 
 
 def any_hand(height: float, random: Generator) -> Hand:
-    touching = chance(0.52, random)
+    touching = chance(0.45, random)
+    stretch = float(np.exp(random.normal(-0.02, 0.2)))
+    pen = log_uniform(0.035, 0.14 if chance(0.7 + 0.25 * touching, random) else 0.22, random)
     return Hand(
         height=height,
-        pen=height * log_uniform(0.035, 0.14 if chance(0.85, random) else 0.22, random),
-        slant=random.uniform(-0.3, 0.6) if chance(0.27, random) else random.normal(0, 0.1),
-        stretch=float(np.exp(random.normal(-0.02, 0.24))),
-        gap=height * (random.uniform(-0.06, 0.02) if touching else log_uniform(0.04, 0.8, random)),
+        pen=height * pen * min(stretch, 1),
+        slant=random.uniform(-0.3, 0.6) if chance(0.22, random) else random.normal(0, 0.1),
+        stretch=stretch,
+        gap=height
+        * (random.uniform(-0.045, 0.025) if touching else log_uniform(0.04, 0.8, random)),
         unevenness=random.uniform(0.03, 0.16),
         joins_up=touching and chance(0.25, random),
+    )
+
+
+def on_the_canvas(hand: Hand, random: Generator) -> Hand:
+    """The reader stretches the canvas sideways, and needs the finder most where digits touch."""
+    return replace(
+        hand,
+        pen=hand.height * random.uniform(0.05, 0.16),
+        slant=random.normal(0, 0.1),
+        stretch=random.uniform(1.1, 1.7),
+        gap=hand.height * random.uniform(-0.045, 0) if chance(0.8, random) else hand.gap,
+        joins_up=False,
     )
 
 
@@ -66,14 +81,14 @@ def number_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> l
 
 
 def any_text(random: Generator) -> str:
-    """Digits and marks, with `a` for any letter and `_` for a long dash."""
+    """Digits and marks, with `a` for any letter, `_` for a long dash and `=` for a flourish."""
     text = "-" if chance(0.08, random) else ""
     for _ in range(1 if chance(0.12, random) else random.integers(2, 14)):
         run_of_zeros = text.endswith("0") and chance(0.25, random)
         text += "0" if run_of_zeros else pick("001123456789", random)
         if chance(0.12, random):
-            text += pick(".....,,,---aa_", random)
-    return text
+            text += pick("......,,,---a_=", random)
+    return text + pick(["=", ".=", ".-", ",-"], random) * chance(0.15, random)
 
 
 def shape_of(symbol: str, glyphs: Glyphs, hand: Hand, random: Generator) -> Floats:
@@ -92,13 +107,16 @@ def shape_of(symbol: str, glyphs: Glyphs, hand: Hand, random: Generator) -> Floa
             )
         case "a":
             points = varied(pick(glyphs.letters, random), hand, random)
-        case "1" if chance(
-            0.12, random
-        ):  # A bare stroke, which is the hardest to tell from an edge.
-            points = varied(line((0, -0.5), (0, 0.5)), hand, random)
+        case "=":  # Two short strokes, level or slanting, such as close an amount.
+            end, apart = pick([((0.4, 0), (0, 0.2)), ((0.2, -0.35), (0.2, 0))], random)
+            stroke = line((0, 0), end + random.normal(0, 0.04, 2))
+            points = lowered(np.vstack([stroke, stroke + apart]), random.uniform(0, 0.4))
+        case "1" if chance(0.18, random):  # A bare stroke is the hardest to tell from an edge.
+            half = 0.5 if chance(0.7, random) else random.uniform(0.25, 0.5)
+            points = varied(line((0, -half), (0, half)), hand, random)
         case _:
             points = varied(pick(glyphs.digits[int(symbol)], random), hand, random)
-            if symbol == "0" and chance(0.15, random):
+            if chance(0.15 if symbol == "0" else 0.03, random):
                 points = lowered(points * random.uniform(0.6, 0.85), random.uniform(-0.1, 0.15))
     lean = np.array([[hand.stretch, 0], [-hand.slant, 1]])
     return (points @ lean * (hand.height - hand.pen)).astype(np.float32)
@@ -107,8 +125,8 @@ def shape_of(symbol: str, glyphs: Glyphs, hand: Hand, random: Generator) -> Floa
 def varied(glyph: Glyph, hand: Hand, random: Generator) -> Floats:
     noise = random.standard_normal(24)
     bends = np.sin(glyph @ (3.5 * noise[:6].reshape(2, 3)) + 3 * noise[6:9])
-    bent = glyph + bends @ (0.022 * noise[9:15].reshape(3, 2))
-    linear = np.eye(2) * np.exp(hand.unevenness * noise[15]) + 0.055 * noise[16:20].reshape(2, 2)
+    bent = glyph + bends @ (0.016 * noise[9:15].reshape(3, 2))
+    linear = np.eye(2) * np.exp(hand.unevenness * noise[15]) + 0.045 * noise[16:20].reshape(2, 2)
     return lowered(bent @ linear, 0.6 * hand.unevenness * noise[20])
 
 
