@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 from harness.photos import written
 from mnist_core import DigitLabError, predict
 from mnist_core.data.built_in import mnist
-from mnist_core.images.pictures import open_picture
+from mnist_core.images.pictures import from_file, open_picture
 from recipes.strokes import draw
 from recipes.styles import STYLES, write
 
@@ -91,7 +91,7 @@ def test_every_exif_orientation_is_turned_upright(orientation, kind, random):
 
 
 def png_header(width, height):
-    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
     head = struct.pack(">I", 13) + chunk + struct.pack(">I", zlib.crc32(chunk))
     return b"\x89PNG\r\n\x1a\n" + head + b"\0\0\0\0IDAT"
 
@@ -105,7 +105,7 @@ def png_header(width, height):
         (saved(PAPER, "JPEG")[:900], "truncated"),
         (png_header(12_000, 12_000), "over 120 megapixels"),
         (png_header(90_000, 90_000), "over 120 megapixels"),
-        (png_header(8_000, 6_000), "limit for PNG is 36 megapixels"),
+        (png_header(9_000, 6_000), "limit for PNG is 51 megapixels"),
         (png_header(4_000_000, 1), "65,535 pixels long"),
         (png_header(1, 4_000_000), "65,535 pixels long"),
         (np.zeros((5, 28, 28)), r"shape is \(5, 28, 28\)"),
@@ -123,10 +123,23 @@ def test_a_bad_file_is_refused_with_its_cause(content, message):
         predict(content)
 
 
+@pytest.mark.parametrize(
+    ("size", "mode", "kind"),
+    [
+        pytest.param((8192, 6144), "RGB", "PNG", id="a phone's 50 megapixels"),
+        pytest.param((4960, 7016), "RGB", "TIFF", id="A4 at 600 dpi, uncompressed"),
+        pytest.param((7016, 9921), "1", "PNG", id="A3 at 600 dpi, black and white"),
+    ],
+)
+def test_full_size_photos_and_scans_are_within_the_limits(size, mode, kind):
+    options = {"compress_level": 1} if kind == "PNG" else {}
+    assert from_file(saved(Image.new(mode, size), kind, **options)).size == size
+
+
 def test_too_many_bytes_are_refused(tmp_path):
     with (tmp_path / "huge.png").open("wb") as file:
-        file.truncate(55_000_000)
-    with pytest.raises(DigitLabError, match="over 50 MB"):
+        file.truncate(165_000_000)
+    with pytest.raises(DigitLabError, match="over 160 MB"):
         predict(tmp_path / "huge.png")
 
 
@@ -178,10 +191,9 @@ def test_a_mistyped_exif_tag_does_not_cost_the_picture_or_its_rotation(kind, tag
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "GIF", "PNG", "WEBP"])
-def test_later_pages_and_frames_are_not_dropped_in_silence(kind):
+def test_the_first_page_or_frame_is_read(kind):
     content = saved(PAPER, kind, save_all=True, append_images=[PAPER.rotate(90)])
-    with pytest.raises(DigitLabError, match=f"{kind} has several pages or frames"):
-        predict(content)
+    assert predict(content).text == "7"
 
 
 def test_the_extra_image_in_a_phones_jpeg_is_no_page():

@@ -18,7 +18,7 @@ register_heif_opener()
 
 Source = str | Path | bytes | Image.Image | np.ndarray
 
-MAX_MEGABYTES = 50
+MAX_MEGABYTES = 160
 MAX_MEGAPIXELS = 120
 LONGEST_SIDE = 65_535
 WORKING_PIXELS = 3_200_000
@@ -27,20 +27,24 @@ WORKING_PIXELS = 3_200_000
 @dataclass(frozen=True)
 class Limit:
     megapixels: int
-    megabytes: int = MAX_MEGABYTES
+    megabytes: int
 
 
-# As much of each format as can be decoded in about a second.
+# As much of each kind as can be decoded in about a second. A "50-megapixel" phone takes up to 50.4.
 LIMITS = {
-    "JPEG": Limit(MAX_MEGAPIXELS),
-    "progressive JPEG": Limit(50, megabytes=20),
-    "PNG": Limit(36),
-    "HEIF": Limit(50, megabytes=8),
+    "JPEG": Limit(MAX_MEGAPIXELS, megabytes=50),
+    "progressive JPEG": Limit(51, megabytes=20),
+    "HEIF": Limit(51, megabytes=8),
     "AVIF": Limit(25, megabytes=8),
     "WEBP": Limit(25, megabytes=8),
-    "BMP": Limit(36),
-    "GIF": Limit(36),
-    "TIFF": Limit(36),
+    "GIF": Limit(51, megabytes=50),
+    "PNG": Limit(51, megabytes=70),
+    "grey PNG": Limit(MAX_MEGAPIXELS, megabytes=70),
+    "TIFF": Limit(51, megabytes=70),
+    "grey TIFF": Limit(MAX_MEGAPIXELS, megabytes=70),
+    "uncompressed TIFF": Limit(51, MAX_MEGABYTES),
+    "BMP": Limit(51, MAX_MEGABYTES),
+    "grey BMP": Limit(MAX_MEGAPIXELS, MAX_MEGABYTES),
 }
 FORMATS = ("PNG", "JPEG", "AVIF", "HEIF", "WEBP", "BMP", "GIF", "TIFF")
 # Pillow's decoders raise all of these for a damaged file.
@@ -68,7 +72,7 @@ TURN_UPRIGHT = {
 
 
 def open_picture(source: Source) -> Image.Image:
-    """The picture as L, RGB or RGBA, shrunk to about three megapixels."""
+    """The picture, or its first page or frame, as L, RGB or RGBA of about three megapixels."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return decoded(opened(source))
@@ -115,20 +119,26 @@ def from_file(content: bytes | bytearray) -> Image.Image:
         raise DigitLabError(f"The file is over {MAX_MEGABYTES} MB. Save it at a smaller size.")
     picture = Image.open(io.BytesIO(content), formats=FORMATS)
     check_size(picture.width, picture.height)
-    kind = "JPEG" if picture.format == "MPO" else str(picture.format)
-    if kind == "JPEG" and picture.info.get("progressive"):
-        kind = "progressive JPEG"
+    kind = kind_of(picture)
     limit = LIMITS[kind]
     if math.prod(picture.size) > limit.megapixels * 1e6 or len(content) > limit.megabytes * 1e6:
         raise DigitLabError(
             f"The limit for {kind} is {limit.megapixels} megapixels and {limit.megabytes} MB. "
             "Save the picture at a smaller size."
         )
-    if has_more_pages(picture):
-        raise DigitLabError(
-            f"The {kind} has several pages or frames. Save the one to read as a file of its own."
-        )
     return picture
+
+
+def kind_of(picture: Image.Image) -> str:
+    """The format, and whatever else decides how long it takes to decode."""
+    match picture.format:
+        case "JPEG" | "MPO":
+            return "progressive JPEG" if picture.info.get("progressive") else "JPEG"
+        case "PNG" | "TIFF" | "BMP" if picture.mode in ("1", "L"):
+            return f"grey {picture.format}"
+        case "TIFF" if picture.info.get("compression") == "raw":
+            return "uncompressed TIFF"
+    return str(picture.format)
 
 
 def check_size(width: int, height: int) -> None:
@@ -141,22 +151,6 @@ def check_size(width: int, height: int) -> None:
             f"A side may be {LONGEST_SIDE:,} pixels long, but the picture is {width:,}×{height:,}. "
             "Crop it."
         )
-
-
-def has_more_pages(picture: Image.Image) -> bool:
-    """A preview is no page, nor is the depth map or second exposure in a phone's photo."""
-    if picture.format in ("MPO", "HEIF") or not getattr(picture, "is_animated", False):
-        return False
-    if picture.format != "TIFF":
-        return True
-    picture.seek(1)
-    is_preview = picture.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1
-    try:
-        picture.seek(2)
-    except EOFError:
-        picture.seek(0)
-        return not is_preview
-    return True
 
 
 def from_array(array: np.ndarray) -> Image.Image:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from mnist_core.errors import DigitLabError
+from mnist_core.images.contrast import has_light_ink
 from mnist_core.images.framing import is_framed, just_resize, to_mnist
 from mnist_core.images.pictures import Source, flattened, grey, open_picture
 from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
@@ -61,20 +62,13 @@ def contrast_with_paper(picture: Pixels) -> Floats:
 
     # In a photo the light is uneven, so the paper is what is left when narrow marks are closed up.
     reach = max(picture.shape) // 10 + 1
-    shades = cv2.GaussianBlur(shades if has_dark_ink(picture) else 255 - shades, (0, 0), reach / 70)
+    dark = 255 - shades if has_light_ink(shades) else shades
+    shades = cv2.GaussianBlur(dark, (0, 0), reach / 70)
     # Repeating the edges makes a strip of desk too broad to be a mark.
     padded = np.pad(shades, reach, mode="edge")
     depth = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, np.ones((2 * reach + 1,) * 2, np.uint8))
     depth = depth[reach:-reach, reach:-reach]
     return np.maximum(depth - np.median(depth), 0)
-
-
-def has_dark_ink(picture: Pixels) -> bool:
-    """Ink is rarer than paper, so it skews the differences from the shade nearby."""
-    nearby = cv2.medianBlur(picture, max(picture.shape) // 12 * 2 + 3)
-    down, across = (slice(side // 5, side - side // 5) for side in picture.shape)
-    middle = (picture - nearby.astype(np.float32))[down, across]  # A sheet's corners skew too.
-    return bool(np.sum(middle**3) <= 0)
 
 
 def is_drawing(picture: Pixels) -> bool:
