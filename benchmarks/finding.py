@@ -15,12 +15,13 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.report import heading, milliseconds, row
-from harness.photos import CLUTTER, clutter, photograph, written
+from harness.photos import CLUTTER, RETAKES, clutter, photograph, retaken, written
 from harness.samples import drawn, not_a_digit, number, on_canvas, with_marks
 from mnist_core.data.built_in import mnist
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pictures import Source
 from mnist_core.images.pixels import Pixels
+from mnist_core.images.symbols import open_grey
 from mnist_core.network.finder import FINDER_FILE
 from mnist_core.network.network import STARTER_FILE, starter_network
 from mnist_core.reading.reader import SURE, Reading, every_digit, in_picture, one_digit, read
@@ -28,7 +29,7 @@ from recipes.strokes import PenDigit, distort, draw, read_pendigits
 from recipes.styles import SLASHED_ZEROS, write
 
 STARTER = starter_network()
-PARTS = ("Tuning", "Held out")
+PARTS = ("Tuning", "Held out", "Tuning, retaken")
 KINDS = ("One digit", "One number", "Pages of several rows", "Cheque amounts")
 
 
@@ -110,13 +111,16 @@ def page_digits(marked: list[Marked]) -> list[bool]:
 def pictures(folder: Path) -> None:
     with (folder / "labels.csv").open(encoding="utf-8") as file:
         entries = list(csv.DictReader(file))
-    held = held_out_files(entries)
+    held, random = held_out_files(entries), np.random.default_rng(0)
     parts: dict[str, list[Marked]] = {part: [] for part in PARTS}
     on_the_canvas: dict[str, list[bool]] = {part: [] for part in PARTS}
     for entry in entries:
         path, part = folder / entry["file"], PARTS[entry["file"] in held]
         label = entry["label"].replace("/", "\n")
         parts[part].append(Marked(kind_of(entry), entry["source_repo"], label, predict(path)))
+        if label and part == "Tuning":
+            again = predict(retaken(open_grey(path), random.choice(RETAKES), random))
+            parts[PARTS[2]].append(Marked(kind_of(entry), entry["source_repo"], label, again))
         if not label:
             ink = np.asarray(Image.open(path).convert("L").resize((280, 280)))
             on_the_canvas[part].append(any(d.sure for d in read(one_digit(ink), STARTER).digits))
@@ -222,7 +226,11 @@ def timed_pictures() -> Iterator[tuple[str, Image.Image, str]]:
     for kind in ("JPEG", "HEIF", "PNG"):
         yield f"12-megapixel {kind}", photo.resize((4000, 3000)), kind
     yield "50-megapixel JPEG", photo.resize((8200, 6100)), "JPEG"
+    yield "108-megapixel JPEG", photo.resize((12_000, 9000), Image.Resampling.BILINEAR), "JPEG"
+    for kind in ("PNG", "TIFF"):
+        yield f"A4 at 600 dpi, as a colour {kind}", photo.resize((7016, 4960)), kind
     yield "A page of 200 digits", sheet, "PNG"
+    yield "The same as a 12-megapixel JPEG", sheet.resize((4000, 3000)), "JPEG"
     for kind in CLUTTER:
         yield f"3 megapixels of {kind}", Image.fromarray(clutter(kind, (1500, 2000), random)), "PNG"
     yield "4,000,000×1", Image.new("L", (4_000_000, 1)), "PNG"

@@ -13,12 +13,13 @@ from harness.photos import CLUTTER, SCENES, clutter, photograph, written
 from harness.samples import number, with_marks
 from mnist_core import DigitLabError, predict
 from mnist_core.data.built_in import mnist
-from mnist_core.images.framing import to_mnist
+from mnist_core.images.framing import crop_to_ink, to_mnist
 from mnist_core.images.strokes import draw_on
 from mnist_core.network.finder import FINDER_FILE, look_at
 from mnist_core.network.network import starter_network
 from mnist_core.reading import layout, reader, search, voting
 from mnist_core.reading.reader import every_digit, in_picture, one_digit, read
+from recipes.finder.cursive import CURSIVE
 from recipes.strokes import draw
 from recipes.styles import STYLES, write
 
@@ -75,6 +76,26 @@ def test_a_ring_round_a_digit_and_a_coin_beside_it_are_not_read(random):
 def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
     two = np.array([[[1, 1], [148, 1], [1, 198], [148, 198]]])
     assert predict(cv2.polylines(np.full((200, 150), 255, np.uint8), two, False, 0, 5)).text == "2"
+
+
+@pytest.mark.parametrize("digits", ["10", "17", "41"])
+def test_a_bare_one_at_the_edge_of_a_tight_crop_is_no_margin(digits, random):
+    assert predict(255 - crop_to_ink(written(digits, random, 60, 4))).text == digits
+
+
+@pytest.mark.parametrize("digit", CURSIVE)
+def test_most_joined_up_forms_of_each_digit_are_read(digit, random):
+    inks = [draw(write(style, random), 60, 4) for style in CURSIVE[digit]]
+    rows = [number([draw(strokes(3), 60, 4), ink], random, False) for ink in inks]
+    assert np.mean([predict(255 - row).text == f"3{digit}" for row in rows]) > 0.6
+
+
+def test_fat_digits_that_stand_apart_on_the_canvas_are_neither_dropped_nor_split(random):
+    scans = mnist().held_out(1500).images
+    fattest = scans[np.argsort(scans.sum(axis=(1, 2)))[-60:]]
+    for five in np.split(fattest, 12):
+        ink = number([cv2.resize(image, None, fx=5, fy=5) for image in five], random, False)
+        assert len(every_digit(ink)) == 5
 
 
 def test_an_image_from_mnist_is_read_as_it_is():
@@ -160,6 +181,13 @@ def test_the_work_on_any_picture_is_bounded(kind, shape, seed):
     assert framings.call_count <= 300
     assert arrangements.call_count <= 3
     assert all(len(call.args[0]) <= voting.MOST_SYMBOLS for call in arrangements.call_args_list)
+
+
+def test_a_photo_of_large_digits_needs_no_closer_look(random):
+    photo = cv2.resize(photograph(written("2027", random), "shadow", random), (2000, 1500))
+    with patch.object(search, "look_at", wraps=look_at) as looks:
+        assert predict(photo).text == "2027"
+    assert sum(call.args[0].size for call in looks.call_args_list) < 450_000
 
 
 def test_a_full_canvas_takes_little_work(random):

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 from harness.samples import not_a_digit
 from mnist_core.data.built_in import mnist
 from mnist_core.images.framing import to_mnist
-from mnist_core.network.layers import Dense, Flatten
-from mnist_core.network.network import STARTER_FILE, Network, starter_network
+from mnist_core.network.layers import AS_ONE_CHANNEL, Dense, Flatten
+from mnist_core.network.network import STARTER_FILE, Network, starter_network, untrained_network
 from mnist_core.reading.reader import Found, every_digit, one_digit, read
 from recipes import symbols
+from recipes.starter.first_stage import CONVOLUTIONS
+from recipes.starter.second_stage import NEW_FILTERS, with_doubt
 from recipes.strokes import draw
 from recipes.styles import SLASHED_ZEROS, STYLES, write
 
@@ -29,6 +31,18 @@ SEVEN = np.pad(draw(strokes(7), 120, 9), 40)
 def test_the_starter_model_is_small_and_reads_held_out_mnist():
     assert STARTER_FILE.stat().st_size < 2_000_000
     assert starter_network().accuracy(mnist().held_out(2000)) > 0.993
+
+
+@pytest.mark.parametrize("doubt", [-20, 0, 20])
+def test_doubt_changes_how_sure_the_starter_is_and_never_its_answer(doubt, random):
+    layers = (AS_ONE_CHANNEL, *CONVOLUTIONS, Flatten(), Dense(10, "softmax"))
+    first = untrained_network(layers, tuple("0123456789"), True, 0)
+    shapes = [(3, 3, CONVOLUTIONS[-2].filters, NEW_FILTERS), NEW_FILTERS, (16 * NEW_FILTERS, 2)]
+    questions = [random.normal(0, 0.02, shape) for shape in shapes] + [np.array([doubt, -50])]
+    images = mnist().held_out(30).images
+    before, after = (each.probabilities(images) for each in (first, with_doubt(first, questions)))
+    assert np.array_equal(before.argmax(axis=1), after.argmax(axis=1))
+    assert np.allclose(before, after, atol=1e-4) == (doubt < 0)
 
 
 def test_every_style_of_every_digit_is_read():

@@ -13,9 +13,8 @@ POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.82
 GRAIN = 0.15  # The darkness that paper can have by itself.
 
 
-def arrange(symbols: list[Symbol]) -> list[Row]:
+def arrange(digits: list[Symbol]) -> list[Row]:
     """The digits, in rows from top to bottom."""
-    digits = without_rivals([s for s in symbols if s.name.isdigit() and s.confidence > POSSIBLE])
     likely = [digit for digit in digits if digit.confidence > LIKELY]
     possible = [digit for digit in digits if digit.confidence <= LIKELY]
     rows = [doubted(row, possible) for row in without_strays(in_rows(likely))]
@@ -23,8 +22,9 @@ def arrange(symbols: list[Symbol]) -> list[Row]:
     return sorted(rows or best_guess, key=lambda row: fmean(digit.y for digit in row))
 
 
-def without_rivals(digits: list[Symbol]) -> list[Symbol]:
+def without_rivals(symbols: list[Symbol]) -> list[Symbol]:
     """Where two claim the same ink, keep the more confident. Ties go to the whole, not its part."""
+    digits = [each for each in symbols if each.name.isdigit() and each.confidence > POSSIBLE]
     kept: list[Symbol] = []
     for digit in sorted(digits, key=lambda digit: -digit.confidence * digit.height**0.3):
         rivals = [other for other in kept if digit.shared_area(other)]

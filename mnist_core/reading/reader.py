@@ -158,10 +158,10 @@ def as_found(search: Search, picture: Pixels) -> list[Found]:
     found = []
     for number, row in enumerate(search.rows):
         for digit, prefix in zip(row, prefixes(row, search.symbols), strict=True):
-            ink = cut_out(search, digit, row)
+            ink, is_whole = cut_out(search, digit, row)
             if ink.max(initial=0) > INK_LEVEL:
                 box = shares(digit.box.moved(search.region.left, search.region.top), picture)
-                odds = digit.probabilities[:10]
+                odds = digit.probabilities[:10] ** (1.0 if is_whole else 1)
                 opinion = tuple((digit.confidence * odds / odds.sum()).tolist())
                 found.append(Found(to_mnist(ink), box, number, prefix, opinion))
     return found

@@ -1,18 +1,23 @@
 """The finder knows digits of one size, so it is shown the picture at many scales."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import inf, sqrt
 
 import cv2
+import numpy as np
 
 from mnist_core.images.contrast import as_shades, has_light_ink, negative
-from mnist_core.images.pieces import Box, find_pieces, stroke_width
+from mnist_core.images.framing import to_mnist
+from mnist_core.images.pieces import Box, find_pieces, only, stroke_width
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.finder import Votes, look_at
-from mnist_core.reading.layout import Row, arrange, evidence, height_of
+from mnist_core.network.network import starter_network
+from mnist_core.reading.layout import LIKELY, Row, arrange, evidence, height_of, without_rivals
 from mnist_core.reading.voting import MOST_SYMBOLS, Symbol, elect
 
-MOST_PIXELS = 360_000  # At the finest scale. All the coarser ones add as many again.
+FIRST_LOOK, CLOSER_LOOK = 180_000, 600_000  # Pixels at the finest scale. The rest add as many.
+MOST_PIECES = 100
 SMALLEST, LARGEST = 15, 36  # The heights, in pixels, at which the finder sees a digit well.
 
 
@@ -34,42 +39,45 @@ def search_canvas(canvas: Pixels) -> Search:
     inked = Box.of(canvas)
     region = inked.grown(inked.height // 6).within(canvas)
     ink = canvas[region.window]
-    pen = stroke_width(ink)
-    tall = [piece.box for piece in find_pieces(ink)[1] if piece.box.height > 2.5 * pen]
-    zoom = min(4.5 / pen, LARGEST / min((box.height for box in tall), default=1))
+    pen, (labels, pieces) = stroke_width(ink), find_pieces(ink)
+    heights = [piece.box.height for piece in pieces if piece.box.height > 2.5 * pen]
+    zoom = min(4.5 / pen, LARGEST / min(heights, default=1))
     # Stretching gives narrow digits that touch a few cells each.
-    views = pyramid(as_shades(~ink), MOST_PIXELS // 4, zoom, stretch=1.5)
-    # All that is drawn here is meant, so what the finder passes over is read as a doubtful digit.
-    tallest = max((box.height for box in tall), default=0)
-    pieces = [Symbol.unknown(box) for box in tall[:MOST_SYMBOLS] if box.height > tallest / 2]
-    symbols = [tempered(symbol, pieces) for symbol in elect(views)] + pieces
-    return Search(region, symbols, arrange(symbols), {1: ink})
-
-
-def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
-    """A digit that is a piece by itself is cut out exactly, so the finder's opinion counts less."""
-    for piece in pieces:
-        if symbol.shared_area(piece) > 0.65 * max(symbol.area, piece.area):
-            odds = symbol.probabilities**0.02
-            return replace(piece, confidence=symbol.confidence, probabilities=odds / odds.sum())
-    return symbol
+    symbols = elect(pyramid(as_shades(~ink), FIRST_LOOK // 2, zoom, stretch=1.5))
+    tall = [piece for piece in pieces if piece.box.height > max(heights, default=inf) / 2]
+    wholes = {Symbol.unknown(piece.box): piece for piece in tall[:MOST_PIECES]}
+    digits, seen_in = without_rivals(symbols), defaultdict(list)
+    for digit in digits:
+        seen_in[max(wholes, key=digit.likeness, default=None)].append(digit)
+    for whole, piece in wholes.items():
+        parts = [part for part in seen_in[whole] if part.confidence > LIKELY and part.shared_area(whole) > 0.3 * part.area]
+        if len(parts) > 1:
+            image = to_mnist(only([piece], ink, labels))
+            belief = float(starter_network().probabilities(image[np.newaxis]).max())
+            if belief < max(0.7, min(part.confidence for part in parts) + 0.15):
+                continue
+        elif any(d.confidence > LIKELY and d.shared_area(whole) > 0.7 * whole.area and d.likeness(whole) < 0.75 for d in digits):
+            continue
+        odds = parts[0].probabilities ** 0.15 if len(parts) == 1 else whole.probabilities
+        digits = [d for d in digits if d not in seen_in[whole] or d.shared_area(whole) <= 0.3 * d.area] + [replace(whole, probabilities=odds)]
+    return Search(region, symbols, arrange(digits), {1: ink})
 
 
 def search_picture(picture: Pixels) -> Search:
     whole, shades = Box(0, 0, *picture.shape[::-1]), as_shades(picture)
-    inverse = negative(shades)
-    if has_light_ink(shades):
-        shades, inverse = inverse, shades
-    found = search(shades, whole, MOST_PIXELS)
+    first, second = (negative, np.asarray) if has_light_ink(shades) else (np.asarray, negative)
+    found = search(dark := first(shades), whole, FIRST_LOOK)
     if found.evidence < 0.4:  # The guess at the ink's shade may have been wrong.
-        second = search(inverse, whole, MOST_PIXELS // 4)
-        if second.evidence > 2 * found.evidence + 0.05:
-            shades, found = inverse, second
+        other = search(inverse := second(shades), whole, FIRST_LOOK // 2)
+        if other.evidence > 2 * found.evidence + 0.05:
+            dark, found = inverse, other
     zoom = max(found.inks, default=1)
-    is_small = zoom < 1 and all(height_of(row) * zoom < SMALLEST for row in found.rows)
-    if is_small and (inked := Box.of(found.inks[zoom])).size:
-        region = inked.grown(SMALLEST).zoomed(1 / zoom).within(picture)
-        return max(search(shades, region, 2 * MOST_PIXELS), found, key=lambda each: each.evidence)
+    smallest = min(map(height_of, found.rows), default=0)
+    if zoom < 1 and (smallest * zoom < 20 or found.evidence < 0.4):
+        inked = Box.of(found.inks[zoom])
+        region = inked.grown(2 * SMALLEST).zoomed(1 / zoom).within(picture) if inked.size else whole
+        closer = search(dark, region, CLOSER_LOOK)
+        return closer if closer.evidence > 0.8 * found.evidence else found
     return found
 
 
@@ -77,9 +85,9 @@ def search(shades: Floats, region: Box, most_pixels: int) -> Search:
     views = pyramid(shades[region.window], most_pixels)
     inks = {view.zoom: view.ink for view in views}
     for stretch in (0.8, 1.3):  # Second opinions on wide and narrow hands, at the cheap scales.
-        views += pyramid(shades[region.window], most_pixels // 24, stretch=stretch)
+        views += pyramid(shades[region.window], 15_000, stretch=stretch)
     symbols = elect(views)
-    return Search(region, symbols, arrange(symbols), inks)
+    return Search(region, symbols, arrange(without_rivals(symbols)), inks)
 
 
 def pyramid(shades: Floats, most_pixels: int, zoom: float = 2, stretch: float = 1) -> list[Votes]:

@@ -29,7 +29,7 @@ class Symbol:
         """Ink that may be any digit."""
         any_digit = np.array([name.isdigit() / 10 for name in SYMBOLS], np.float32)
         x, y = box.left + box.width / 2, box.top + box.height / 2
-        return Symbol(x, y, box.width, box.height, 1, 0.5, any_digit)
+        return Symbol(x, y, box.width, box.height, 1, 1, any_digit)
 
     @property
     def name(self) -> str:
@@ -47,6 +47,10 @@ class Symbol:
     def shared_area(self, other: "Symbol") -> float:
         across = overlap(self.x, self.width, other.x, other.width)
         return across and across * overlap(self.y, self.height, other.y, other.height)
+
+    def likeness(self, other: "Symbol") -> float:
+        """1 for the same box, and 0 for boxes that do not meet."""
+        return self.shared_area(other) / max(self.area, other.area)
 
 
 def overlap(centre: float, length: float, other_centre: float, other_length: float) -> float:
