@@ -8,12 +8,12 @@ from mnist_core.reading.search import Search
 from mnist_core.reading.voting import Symbol
 
 
-def cut_out(search: Search, digit: Symbol, row: list[Symbol]) -> tuple[Pixels, bool]:
+def cut_out(search: Search, digit: Symbol, row: list[Symbol]) -> Pixels:
     zoom = min(search.inks, key=lambda zoom: abs(zoom * digit.height - 28))
     box = digit.box.grown(round(0.15 * digit.height)).zoomed(zoom).within(search.inks[zoom])
     ink = search.inks[zoom][box.window]
     if not ink.any():
-        return ink, False
+        return ink
     down, across = ((axis + 0.5) / zoom for axis in np.ogrid[box.window])
 
     def depth_in(symbol: Symbol) -> np.ndarray:
@@ -30,10 +30,10 @@ def cut_out(search: Search, digit: Symbol, row: list[Symbol]) -> tuple[Pixels, b
     whole = pieces_within(own > others, pieces_within(own > -0.09, ink, share=0.97), share=0.5)
     spanned = Box.of(whole)
     if spanned.width * spanned.height > 0.9 * digit.area * zoom**2:
-        return whole, True
+        return whole
     cut = pieces_within((own > -0.04) & (others < 0), ink * (own > others), share=0.25)
     kept = np.maximum(whole, cut)
-    return kept if kept.any() else ink, False
+    return kept if kept.any() else ink
 
 
 def pieces_within(area: np.ndarray, ink: Pixels, share: float) -> Pixels:

@@ -9,7 +9,7 @@ from mnist_core.reading.voting import Symbol, overlap
 Row = list[Symbol]
 
 # Confidences. A digit that is only possible is not read, but casts doubt on those beside it.
-POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.82
+POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.78
 GRAIN = 0.15  # The darkness that paper can have by itself.
 
 
@@ -23,44 +23,37 @@ def arrange(digits: list[Symbol]) -> list[Row]:
 
 
 def without_rivals(symbols: list[Symbol]) -> list[Symbol]:
-    """Where two claim the same ink, keep the more confident. Ties go to the whole, not its part."""
+    """Where two claim the same ink, keep the more confident."""
     digits = [each for each in symbols if each.name.isdigit() and each.confidence > POSSIBLE]
     kept: list[Symbol] = []
-    for digit in sorted(digits, key=lambda digit: -digit.confidence * digit.height**0.3):
-        rivals = [other for other in kept if digit.shared_area(other)]
-        # The more of its box is taken already, the more confident it has to be.
-        taken = min(sum(map(digit.shared_area, rivals)) / digit.area, 1)
-        if digit.confidence > 0.8 * taken and not any(is_the_same(digit, r) for r in rivals):
+    for digit in sorted(digits, key=lambda digit: -digit.confidence):
+        if not any(is_the_same(digit, other) for other in kept if digit.shared_area(other)):
             kept.append(digit)
     return kept
 
 
 def is_the_same(one: Symbol, other: Symbol) -> bool:
     """Whether they are two readings of one digit, or a digit and its own loop."""
-    small, large = sorted((one, other), key=lambda digit: digit.height)
-    if small.height < 0.7 * large.height or one.name == other.name != "1":
-        return one.shared_area(other) > 0.65 * min(one.area, other.area)
-    return one.shared_area(other) > 0.65 * max(one.area, other.area)
+    if one.name == other.name or not 0.7 < one.height / other.height < 1 / 0.7:
+        return max(one.share_in(other), other.share_in(one)) > 0.65
+    return one.likeness(other) > 0.65
 
 
 def in_rows(digits: list[Symbol]) -> list[Row]:
     """From left to right, each digit joins the row that it best continues, so rows may slope."""
     rows: list[Row] = []
     for digit in sorted(digits, key=lambda digit: digit.x):
-        best = max(rows, key=lambda row: continues(row[-2:], digit), default=None)
-        if best and continues(best[-2:], digit) > 0.25:
+        best = max(rows, key=lambda row: levelness(row[-1], digit), default=None)
+        if best and levelness(best[-1], digit) > 0.25:
             best.append(digit)
         else:
             rows.append([digit])
     return rows
 
 
-def continues(row: Row, digit: Symbol) -> float:
-    """The share of their height that the digit and the row have in common."""
-    return max(
-        overlap(each.y, each.height, digit.y, digit.height) / max(each.height, digit.height)
-        for each in row
-    )
+def levelness(one: Symbol, other: Symbol) -> float:
+    """The share of their height that two digits have in common."""
+    return overlap(one.y, one.height, other.y, other.height) / max(one.height, other.height)
 
 
 def without_strays(rows: list[Row]) -> list[Row]:
@@ -70,19 +63,17 @@ def without_strays(rows: list[Row]) -> list[Row]:
     for row in rows:
         is_clear = any(digit.confidence > CLEAR for digit in row)
         if is_clear or (row is best and darkness_of(row) > GRAIN):
-            # A short 1 is a comma or a scratch, but other digits are sometimes written small.
             shortest = max(0.35 * height_of(row), 0.3 * height_of(best))
-            least = {"1": max(0.6 * height_of(row), shortest)}
-            tall = (digit for digit in row if digit.height > least.get(digit.name, shortest))
             faintest = 0.3 * darkness_of(best)
+            # A short 1 is a comma or a scratch, but other digits are sometimes written small.
+            tall = (d for d in row if d.height > shortest * (1.4 if d.name == "1" else 1))
             kept.append([digit for digit in tall if digit.darkness >= faintest])
     return [row for row in kept if row]
 
 
 def evidence(row: Row) -> float:
-    """Any scratch makes a 1, and grain makes faint digits, so those count for less."""
-    count = sum(digit.confidence**3 * (0.5 if digit.name == "1" else 1) for digit in row)
-    return count * darkness_of(row) ** 0.5
+    """Grain makes faint digits, so those count for less."""
+    return sum(digit.confidence**3 for digit in row) * darkness_of(row) ** 0.5
 
 
 def height_of(row: Row) -> float:
@@ -96,7 +87,7 @@ def darkness_of(row: Row) -> float:
 def doubted(row: Row, possible: list[Symbol]) -> Row:
     def doubt(digit: Symbol) -> float:
         near = (other for other in possible if abs(other.x - digit.x) < 1.5 * digit.height)
-        return max((each.confidence for each in near if continues([digit], each) > 0.4), default=0)
+        return max((each.confidence for each in near if levelness(digit, each) > 0.4), default=0)
 
     return [replace(digit, confidence=digit.confidence * (1 - doubt(digit))) for digit in row]
 

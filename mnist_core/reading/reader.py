@@ -14,10 +14,9 @@ from mnist_core.images.pieces import INK_LEVEL, Box
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.reading.cutout import cut_out
 from mnist_core.reading.layout import prefixes
-from mnist_core.reading.search import Search, search_canvas, search_picture
+from mnist_core.reading.search import MOST_DIGITS, Search, search_canvas, search_picture
 
 SURE = 0.7  # The probability below which the starter model says "not sure".
-MOST_DIGITS = 300
 
 
 @runtime_checkable
@@ -46,6 +45,8 @@ class Found:
     """What comes just before it: a space for a wide gap, then a minus sign, a point or a comma."""
     opinion: tuple[float, ...] = ()
     """The finder's own probability for each digit. What is missing from 1 is for "no digit"."""
+    is_whole: bool = False
+    """Whether the image shows exactly what was drawn, with nothing cut away."""
 
     def __repr__(self) -> str:
         return f"Found(row={self.row}, box={tuple(round(edge, 2) for edge in self.box)})"
@@ -98,17 +99,11 @@ def read(found: list[Found], model: Model) -> Reading:
         return Reading(())
     table = model.probabilities(np.stack([each.image for each in found]))
     if model.calibrated:
-        table = np.stack(
-            [pooled(row, each.opinion) for each, row in zip(found, table, strict=True)]
-        )
+        table = np.stack(list(map(pooled, table, found)))
     return Reading(
         tuple(
             Digit(
-                each.image,
-                each.box,
-                each.row,
-                each.prefix,
-                each.opinion,
+                **vars(each),
                 probabilities=tuple(row.tolist()),
                 label=model.classes[row.argmax()],
                 sure=not model.calibrated or bool(row.max() > SURE),
@@ -127,15 +122,17 @@ def one_digit(ink: Pixels, framed: bool = True, keep_dots: bool = False) -> list
     ]
 
 
-def pooled(starter: Floats, opinion: tuple[float, ...]) -> Floats:
+def pooled(starter: Floats, found: Found) -> Floats:
     """The starter's probabilities and the finder's, which also saw the digit's surroundings."""
-    if not opinion:
+    if not found.opinion:
         return starter
-    finder = np.array(opinion)
-    # The floors keep either from ruling a digit out. The finder is the better at crowded ones.
-    both = (starter + 0.01) * (finder + 0.001) ** 2.5
-    is_disputed = starter[both.argmax()] < 0.2 or finder[both.argmax()] < 0.05
-    confidence = min(finder.sum(), SURE - 0.1 if is_disputed else 1)
+    finder = np.array(found.opinion)
+    # The finder is the better at ink that had to be cut out. The floors let neither rule one out.
+    both = (starter + 0.01) * (finder + 0.001) ** (0.45 if found.is_whole else 3)
+    best = both.argmax()
+    confidence = 1 if found.is_whole else finder[best]
+    if starter[best] < 0.2:  # They disagree.
+        confidence = min(confidence, SURE - 0.1)
     return (confidence * both / both.sum() + (1 - confidence) / len(finder)).astype(np.float32)
 
 
@@ -158,12 +155,12 @@ def as_found(search: Search, picture: Pixels) -> list[Found]:
     found = []
     for number, row in enumerate(search.rows):
         for digit, prefix in zip(row, prefixes(row, search.symbols), strict=True):
-            ink, is_whole = cut_out(search, digit, row)
+            ink = cut_out(search, digit, row)
             if ink.max(initial=0) > INK_LEVEL:
                 box = shares(digit.box.moved(search.region.left, search.region.top), picture)
-                odds = digit.probabilities[:10] ** (1.0 if is_whole else 1)
+                odds = digit.probabilities[:10]
                 opinion = tuple((digit.confidence * odds / odds.sum()).tolist())
-                found.append(Found(to_mnist(ink), box, number, prefix, opinion))
+                found.append(Found(to_mnist(ink), box, number, prefix, opinion, digit.is_whole))
     return found
 
 

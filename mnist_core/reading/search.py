@@ -1,6 +1,5 @@
 """The finder knows digits of one size, so it is shown the picture at many scales."""
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from math import inf, sqrt
 
@@ -14,10 +13,11 @@ from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.finder import Votes, look_at
 from mnist_core.network.network import starter_network
 from mnist_core.reading.layout import LIKELY, Row, arrange, evidence, height_of, without_rivals
-from mnist_core.reading.voting import MOST_SYMBOLS, Symbol, elect
+from mnist_core.reading.voting import Symbol, elect
 
 FIRST_LOOK, CLOSER_LOOK = 180_000, 600_000  # Pixels at the finest scale. The rest add as many.
-MOST_PIECES = 100
+MOST_DIGITS = 300
+SCANT = 0.4  # The evidence of one doubtful digit.
 SMALLEST, LARGEST = 15, 36  # The heights, in pixels, at which the finder sees a digit well.
 
 
@@ -44,48 +44,62 @@ def search_canvas(canvas: Pixels) -> Search:
     zoom = min(4.5 / pen, LARGEST / min(heights, default=1))
     # Stretching gives narrow digits that touch a few cells each.
     symbols = elect(pyramid(as_shades(~ink), FIRST_LOOK // 2, zoom, stretch=1.5))
+    digits = without_rivals(symbols)
+
+    # All that is drawn here is meant, so each tall piece of ink is a digit, or several, or a part.
     tall = [piece for piece in pieces if piece.box.height > max(heights, default=inf) / 2]
-    wholes = {Symbol.unknown(piece.box): piece for piece in tall[:MOST_PIECES]}
-    digits, seen_in = without_rivals(symbols), defaultdict(list)
-    for digit in digits:
-        seen_in[max(wholes, key=digit.likeness, default=None)].append(digit)
+    wholes = {Symbol.whole(piece.box): piece for piece in tall[:MOST_DIGITS]}
+    nearest = {digit: max(wholes, key=digit.likeness, default=None) for digit in digits}
     for whole, piece in wholes.items():
-        parts = [part for part in seen_in[whole] if part.confidence > LIKELY and part.shared_area(whole) > 0.3 * part.area]
-        if len(parts) > 1:
-            image = to_mnist(only([piece], ink, labels))
-            belief = float(starter_network().probabilities(image[np.newaxis]).max())
-            if belief < max(0.7, min(part.confidence for part in parts) + 0.15):
-                continue
-        elif any(d.confidence > LIKELY and d.shared_area(whole) > 0.7 * whole.area and d.likeness(whole) < 0.75 for d in digits):
-            continue
-        odds = parts[0].probabilities ** 0.15 if len(parts) == 1 else whole.probabilities
-        digits = [d for d in digits if d not in seen_in[whole] or d.shared_area(whole) <= 0.3 * d.area] + [replace(whole, probabilities=odds)]
+        claims = [d for d in digits if nearest.get(d) is whole and d.share_in(whole) > 0.3]
+        likely = [digit for digit in claims if digit.confidence > LIKELY]
+        if len(likely) > 1:
+            is_a_digit = is_one_digit(only([piece], ink, labels), likely)
+        else:
+            is_a_digit = not any(is_a_part(whole, digit) for digit in digits)
+        if is_a_digit:
+            odds = (likely[0] if len(likely) == 1 else whole).probabilities
+            digits = [d for d in digits if d not in claims] + [replace(whole, probabilities=odds)]
     return Search(region, symbols, arrange(digits), {1: ink})
+
+
+def is_one_digit(piece: Pixels, claims: list[Symbol]) -> bool:
+    """The starter learned to doubt a pair of digits, so it may overrule a finder that sees two."""
+    belief = starter_network().probabilities(to_mnist(piece)[np.newaxis]).max()
+    return belief > max(0.7, min(digit.confidence for digit in claims) + 0.15)
+
+
+def is_a_part(piece: Symbol, digit: Symbol) -> bool:
+    return digit.confidence > LIKELY and piece.share_in(digit) > 0.7 and piece.likeness(digit) < 0.7
 
 
 def search_picture(picture: Pixels) -> Search:
     whole, shades = Box(0, 0, *picture.shape[::-1]), as_shades(picture)
-    first, second = (negative, np.asarray) if has_light_ink(shades) else (np.asarray, negative)
-    found = search(dark := first(shades), whole, FIRST_LOOK)
-    if found.evidence < 0.4:  # The guess at the ink's shade may have been wrong.
-        other = search(inverse := second(shades), whole, FIRST_LOOK // 2)
-        if other.evidence > 2 * found.evidence + 0.05:
-            dark, found = inverse, other
+    is_light = has_light_ink(shades)
+    dark = negative(shades) if is_light else shades
+    found = search(dark, whole, FIRST_LOOK)
     zoom = max(found.inks, default=1)
-    smallest = min(map(height_of, found.rows), default=0)
-    if zoom < 1 and (smallest * zoom < 20 or found.evidence < 0.4):
+    is_small = any(height_of(row) * zoom < SMALLEST + 2 for row in found.rows)
+    if zoom < 1 and (is_small or found.evidence < SCANT):
         inked = Box.of(found.inks[zoom])
         region = inked.grown(2 * SMALLEST).zoomed(1 / zoom).within(picture) if inked.size else whole
         closer = search(dark, region, CLOSER_LOOK)
-        return closer if closer.evidence > 0.8 * found.evidence else found
+        found = closer if closer.evidence > 0.8 * found.evidence else found
+    if found.evidence < SCANT:  # The guess at the ink's shade may have been wrong.
+        inverse = search(shades if is_light else negative(shades), whole, FIRST_LOOK // 2)
+        found = inverse if inverse.evidence > 2 * found.evidence + 0.05 else found
     return found
 
 
 def search(shades: Floats, region: Box, most_pixels: int) -> Search:
-    views = pyramid(shades[region.window], most_pixels)
+    shades = shades[region.window]
+    if shades.size < FIRST_LOOK // 4:  # In a tight crop, a 1 needs a margin to show its ends.
+        margin, paper = min(shades.shape) // 8, np.percentile(shades, 70)
+        shades, region = np.pad(shades, margin, constant_values=paper), region.grown(margin)
+    views = pyramid(shades, most_pixels)
     inks = {view.zoom: view.ink for view in views}
     for stretch in (0.8, 1.3):  # Second opinions on wide and narrow hands, at the cheap scales.
-        views += pyramid(shades[region.window], 15_000, stretch=stretch)
+        views += pyramid(shades, 15_000, stretch=stretch)
     symbols = elect(views)
     return Search(region, symbols, arrange(without_rivals(symbols)), inks)
 

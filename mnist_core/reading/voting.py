@@ -23,13 +23,14 @@ class Symbol:
     confidence: float
     """That there is a symbol here at all."""
     probabilities: Floats
+    is_whole: bool = False
 
     @staticmethod
-    def unknown(box: Box) -> "Symbol":
-        """Ink that may be any digit."""
+    def whole(box: Box) -> "Symbol":
+        """A piece of ink that touches no other, and may be any digit."""
         any_digit = np.array([name.isdigit() / 10 for name in SYMBOLS], np.float32)
         x, y = box.left + box.width / 2, box.top + box.height / 2
-        return Symbol(x, y, box.width, box.height, 1, 1, any_digit)
+        return Symbol(x, y, box.width, box.height, 1, 1, any_digit, is_whole=True)
 
     @property
     def name(self) -> str:
@@ -47,6 +48,9 @@ class Symbol:
     def shared_area(self, other: "Symbol") -> float:
         across = overlap(self.x, self.width, other.x, other.width)
         return across and across * overlap(self.y, self.height, other.y, other.height)
+
+    def share_in(self, other: "Symbol") -> float:
+        return self.shared_area(other) / self.area
 
     def likeness(self, other: "Symbol") -> float:
         """1 for the same box, and 0 for boxes that do not meet."""
@@ -75,7 +79,7 @@ def elect(views: list[Votes]) -> list[Symbol]:
         first = left[0]
         x, y, width, height, _ = places[first]
         least = 0.6 * CELL / zooms[view_of[first]]
-        reach = np.maximum([0.25 * width, 0.3 * height, 0.4 * height, 0.35 * height], least)
+        reach = np.maximum([0.3 * width, 0.3 * height, 0.4 * height, 0.35 * height], least)
         agrees = (np.abs(places[left, :4] - places[first, :4]) < reach).all(axis=1)
         agrees &= is_digit[left] == is_digit[first]
         votes, left = left[agrees], left[~agrees]
@@ -86,8 +90,7 @@ def elect(views: list[Votes]) -> list[Symbol]:
         in_sight = np.interp(height * zooms, (10, 16, 32, 42), (0, 1, 1, 0))
         seen = peaks @ in_sight / max(in_sight.sum(), 1)
         confidence = float(seen if is_digit[first] else np.sort(peaks)[-2:].mean())
-        say = presence[votes] ** 2 * (in_sight[view_of[votes]] + 0.1)
-        x, y, width, height, darkness = np.average(places[votes], 0, say).tolist()
-        odds = np.average(probabilities[votes], 0, say)
+        x, y, width, height, darkness = np.average(places[votes], 0, presence[votes]).tolist()
+        odds = np.average(probabilities[votes], 0, presence[votes])
         symbols.append(Symbol(x, y, width, height, darkness, confidence, odds))
     return symbols
