@@ -83,6 +83,11 @@ def test_a_bare_one_at_the_edge_of_a_tight_crop_is_no_margin(digits, random):
     assert predict(255 - crop_to_ink(written(digits, random, 60, 4))).text == digits
 
 
+def test_a_strip_of_desk_at_the_edge_of_a_small_picture_is_no_one(random):
+    page = np.pad(255 - written("23", random, 24, 2), 14, constant_values=255)
+    assert predict(np.pad(page, ((5, 6), (5, 12)), constant_values=90)).text == "23"
+
+
 @pytest.mark.parametrize("digit", CURSIVE)
 def test_most_joined_up_forms_of_each_digit_are_read(digit, random):
     inks = [draw(write(style, random), 60, 4) for style in CURSIVE[digit]]

@@ -80,10 +80,14 @@ def search_picture(picture: Pixels) -> Search:
     found = search(dark, whole, FIRST_LOOK)
     zoom = max(found.inks, default=1)
     is_small = any(height_of(row) * zoom < SMALLEST + 2 for row in found.rows)
+    if zoom >= 2 and any(height_of(row) > 0.6 * whole.height for row in found.rows):
+        margin = min(dark.shape) // 8  # In a tight crop, a 1 needs a margin to show its ends.
+        padded = np.pad(dark, margin, constant_values=np.percentile(dark, 70))
+        return search(padded, whole.grown(margin), FIRST_LOOK)
     if zoom < 1 and (is_small or found.evidence < SCANT):
         inked = Box.of(found.inks[zoom])
         region = inked.grown(2 * SMALLEST).zoomed(1 / zoom).within(picture) if inked.size else whole
-        closer = search(dark, region, CLOSER_LOOK)
+        closer = search(dark[region.window], region, CLOSER_LOOK)
         found = closer if closer.evidence > 0.8 * found.evidence else found
     if found.evidence < SCANT:  # The guess at the ink's shade may have been wrong.
         inverse = search(shades if is_light else negative(shades), whole, FIRST_LOOK // 2)
@@ -92,10 +96,6 @@ def search_picture(picture: Pixels) -> Search:
 
 
 def search(shades: Floats, region: Box, most_pixels: int) -> Search:
-    shades = shades[region.window]
-    if shades.size < FIRST_LOOK // 4:  # In a tight crop, a 1 needs a margin to show its ends.
-        margin, paper = min(shades.shape) // 8, np.percentile(shades, 70)
-        shades, region = np.pad(shades, margin, constant_values=paper), region.grown(margin)
     views = pyramid(shades, most_pixels)
     inks = {view.zoom: view.ink for view in views}
     for stretch in (0.8, 1.3):  # Second opinions on wide and narrow hands, at the cheap scales.
