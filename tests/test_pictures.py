@@ -105,7 +105,7 @@ def png_header(width, height):
         (saved(PAPER, "JPEG")[:900], "truncated"),
         (png_header(12_000, 12_000), "over 120 megapixels"),
         (png_header(90_000, 90_000), "over 120 megapixels"),
-        (png_header(9_000, 6_000), "limit for PNG is 51 megapixels"),
+        (png_header(9_000, 6_000), "limit for RGB PNG is 51 megapixels"),
         (png_header(4_000_000, 1), "65,535 pixels long"),
         (png_header(1, 4_000_000), "65,535 pixels long"),
         (np.zeros((5, 28, 28)), r"shape is \(5, 28, 28\)"),

@@ -37,8 +37,9 @@ LIMITS = {
     "HEIF": Limit(51, megabytes=8),
     "AVIF": Limit(25, megabytes=8),
     "WEBP": Limit(25, megabytes=8),
-    "GIF": Limit(51, megabytes=50),
-    "PNG": Limit(51, megabytes=70),
+    "GIF": Limit(36, megabytes=50),
+    "PNG": Limit(36, megabytes=70),
+    "RGB PNG": Limit(51, megabytes=70),
     "grey PNG": Limit(MAX_MEGAPIXELS, megabytes=70),
     "TIFF": Limit(51, megabytes=70),
     "grey TIFF": Limit(MAX_MEGAPIXELS, megabytes=70),
@@ -136,6 +137,8 @@ def kind_of(picture: Image.Image) -> str:
             return "progressive JPEG" if picture.info.get("progressive") else "JPEG"
         case "PNG" | "TIFF" | "BMP" if picture.mode in ("1", "L"):
             return f"grey {picture.format}"
+        case "PNG" if picture.mode == "RGB":
+            return "RGB PNG"
         case "TIFF" if picture.info.get("compression") == "raw":
             return "uncompressed TIFF"
     return str(picture.format)
