@@ -1,18 +1,23 @@
 """The finder knows digits of one size, so it is shown the picture at many scales."""
 
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import inf, sqrt
 
 import cv2
+import numpy as np
 
 from mnist_core.images.contrast import as_shades, has_light_ink, negative
-from mnist_core.images.pieces import Box, find_pieces, stroke_width
+from mnist_core.images.framing import to_mnist
+from mnist_core.images.pieces import Box, find_pieces, only, stroke_width
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.finder import Votes, look_at
-from mnist_core.reading.layout import Row, arrange, evidence, height_of
-from mnist_core.reading.voting import MOST_SYMBOLS, Symbol, elect
+from mnist_core.network.network import starter_network
+from mnist_core.reading.layout import LIKELY, Row, arrange, evidence, height_of, without_rivals
+from mnist_core.reading.voting import Symbol, elect
 
-MOST_PIXELS = 360_000  # At the finest scale. All the coarser ones add as many again.
+FIRST_LOOK, CLOSER_LOOK = 180_000, 600_000  # Pixels at the finest scale. The rest add as many.
+MOST_DIGITS = 300
+SCANT = 0.4  # The evidence of one doubtful digit.
 SMALLEST, LARGEST = 15, 36  # The heights, in pixels, at which the finder sees a digit well.
 
 
@@ -34,52 +39,69 @@ def search_canvas(canvas: Pixels) -> Search:
     inked = Box.of(canvas)
     region = inked.grown(inked.height // 6).within(canvas)
     ink = canvas[region.window]
-    pen = stroke_width(ink)
-    tall = [piece.box for piece in find_pieces(ink)[1] if piece.box.height > 2.5 * pen]
-    zoom = min(4.5 / pen, LARGEST / min((box.height for box in tall), default=1))
+    pen, (labels, pieces) = stroke_width(ink), find_pieces(ink)
+    heights = [piece.box.height for piece in pieces if piece.box.height > 2.5 * pen]
+    zoom = min(4.5 / pen, LARGEST / min(heights, default=1))
     # Stretching gives narrow digits that touch a few cells each.
-    views = pyramid(as_shades(~ink), MOST_PIXELS // 4, zoom, stretch=1.5)
-    # All that is drawn here is meant, so what the finder passes over is read as a doubtful digit.
-    tallest = max((box.height for box in tall), default=0)
-    pieces = [Symbol.unknown(box) for box in tall[:MOST_SYMBOLS] if box.height > tallest / 2]
-    symbols = [tempered(symbol, pieces) for symbol in elect(views)] + pieces
-    return Search(region, symbols, arrange(symbols), {1: ink})
+    symbols = elect(pyramid(as_shades(~ink), FIRST_LOOK // 2, zoom, stretch=1.5))
+    digits = without_rivals(symbols)
+
+    # All that is drawn here is meant, so each tall piece of ink is a digit, or several, or a part.
+    tall = [piece for piece in pieces if piece.box.height > max(heights, default=inf) / 2]
+    wholes = {Symbol.whole(piece.box): piece for piece in tall[:MOST_DIGITS]}
+    nearest = {digit: max(wholes, key=digit.likeness, default=None) for digit in digits}
+    for whole, piece in wholes.items():
+        claims = [d for d in digits if nearest.get(d) is whole and d.share_in(whole) > 0.3]
+        likely = [digit for digit in claims if digit.confidence > LIKELY]
+        if len(likely) > 1:
+            is_a_digit = is_one_digit(only([piece], ink, labels), likely)
+        else:
+            is_a_digit = not any(is_a_part(whole, digit) for digit in digits)
+        if is_a_digit:
+            odds = (likely[0] if len(likely) == 1 else whole).probabilities
+            digits = [d for d in digits if d not in claims] + [replace(whole, probabilities=odds)]
+    return Search(region, symbols, arrange(digits), {1: ink})
 
 
-def tempered(symbol: Symbol, pieces: list[Symbol]) -> Symbol:
-    """A digit that is a piece by itself is cut out exactly, so the finder's opinion counts less."""
-    for piece in pieces:
-        if symbol.shared_area(piece) > 0.65 * max(symbol.area, piece.area):
-            odds = symbol.probabilities**0.02
-            return replace(piece, confidence=symbol.confidence, probabilities=odds / odds.sum())
-    return symbol
+def is_one_digit(piece: Pixels, claims: list[Symbol]) -> bool:
+    """The starter learned to doubt a pair of digits, so it may overrule a finder that sees two."""
+    belief = starter_network().probabilities(to_mnist(piece)[np.newaxis]).max()
+    return belief > max(0.7, min(digit.confidence for digit in claims) + 0.15)
+
+
+def is_a_part(piece: Symbol, digit: Symbol) -> bool:
+    return digit.confidence > LIKELY and piece.share_in(digit) > 0.7 and piece.likeness(digit) < 0.7
 
 
 def search_picture(picture: Pixels) -> Search:
     whole, shades = Box(0, 0, *picture.shape[::-1]), as_shades(picture)
-    inverse = negative(shades)
-    if has_light_ink(shades):
-        shades, inverse = inverse, shades
-    found = search(shades, whole, MOST_PIXELS)
-    if found.evidence < 0.4:  # The guess at the ink's shade may have been wrong.
-        second = search(inverse, whole, MOST_PIXELS // 4)
-        if second.evidence > 2 * found.evidence + 0.05:
-            shades, found = inverse, second
+    is_light = has_light_ink(shades)
+    dark = negative(shades) if is_light else shades
+    found = search(dark, whole, FIRST_LOOK)
     zoom = max(found.inks, default=1)
-    is_small = zoom < 1 and all(height_of(row) * zoom < SMALLEST for row in found.rows)
-    if is_small and (inked := Box.of(found.inks[zoom])).size:
-        region = inked.grown(SMALLEST).zoomed(1 / zoom).within(picture)
-        return max(search(shades, region, 2 * MOST_PIXELS), found, key=lambda each: each.evidence)
+    is_small = any(height_of(row) * zoom < SMALLEST + 2 for row in found.rows)
+    if zoom >= 2 and any(height_of(row) > 0.6 * whole.height for row in found.rows):
+        margin = min(dark.shape) // 8  # In a tight crop, a 1 needs a margin to show its ends.
+        padded = np.pad(dark, margin, constant_values=np.percentile(dark, 70))
+        return search(padded, whole.grown(margin), FIRST_LOOK)
+    if zoom < 1 and (is_small or found.evidence < SCANT):
+        inked = Box.of(found.inks[zoom])
+        region = inked.grown(2 * SMALLEST).zoomed(1 / zoom).within(picture) if inked.size else whole
+        closer = search(dark[region.window], region, CLOSER_LOOK)
+        found = closer if closer.evidence > 0.8 * found.evidence else found
+    if found.evidence < SCANT:  # The guess at the ink's shade may have been wrong.
+        inverse = search(shades if is_light else negative(shades), whole, FIRST_LOOK // 2)
+        found = inverse if inverse.evidence > 2 * found.evidence + 0.05 else found
     return found
 
 
 def search(shades: Floats, region: Box, most_pixels: int) -> Search:
-    views = pyramid(shades[region.window], most_pixels)
+    views = pyramid(shades, most_pixels)
     inks = {view.zoom: view.ink for view in views}
     for stretch in (0.8, 1.3):  # Second opinions on wide and narrow hands, at the cheap scales.
-        views += pyramid(shades[region.window], most_pixels // 24, stretch=stretch)
+        views += pyramid(shades, 15_000, stretch=stretch)
     symbols = elect(views)
-    return Search(region, symbols, arrange(symbols), inks)
+    return Search(region, symbols, arrange(without_rivals(symbols)), inks)
 
 
 def pyramid(shades: Floats, most_pixels: int, zoom: float = 2, stretch: float = 1) -> list[Votes]:
