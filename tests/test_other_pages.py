@@ -35,9 +35,9 @@ def test_numbers_are_read_from_the_canvas_and_from_uploads(server, visit, random
     expect(page.get_by_role("alert")).to_contain_text("not an image")
     expect(answer(page)).to_have_text("")
     with (tmp_path / "huge.png").open("wb") as file:
-        file.truncate(55_000_000)
+        file.truncate(165_000_000)
     chooser.set_input_files(tmp_path / "huge.png")
-    expect(page.get_by_role("alert")).to_contain_text("over 50 MB")
+    expect(page.get_by_role("alert")).to_contain_text("over 160 MB")
 
 
 def test_the_camera_takes_a_photo_larger_than_its_widget(server, visit):

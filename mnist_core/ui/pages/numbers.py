@@ -76,7 +76,8 @@ def source_controls(visit: Visit, source: str) -> Markup:
     if source == "write":
         return tag("span.needs-pad")
     if source == "upload":
-        chooser = upload("Choose a picture", "picture", MAX_MEGABYTES)
+        limit = min(MAX_MEGABYTES, visit.desk.limits.upload_megabytes)
+        chooser = upload("Choose a picture", "picture", limit)
         return row(
             chooser,
             note("A photo, scan or drawing of handwritten digits. It is read, and not kept."),
