@@ -14,6 +14,16 @@ from mnist_core.images.strokes import Stroke, draw_on
 from recipes.strokes import PenDigit, draw, scaled
 
 CANVAS = 280
+MARKS = {
+    ".": [[(0, 0.94)]],
+    ",": [[(0.1, 0.9), (0, 1.18)]],
+    "-": [[(0, 0.5), (0.45, 0.5)]],
+    "+": [[(0, 0.5), (0.5, 0.5)], [(0.25, 0.25), (0.25, 0.75)]],
+    "=": [[(0, 0.38), (0.5, 0.38)], [(0, 0.64), (0.5, 0.64)]],
+    "×": [[(0, 0.3), (0.45, 0.8)], [(0.45, 0.3), (0, 0.8)]],
+    "/": [[(0.65, -0.15), (0, 1.15)]],
+    ":": [[(0, 0.3)], [(0, 0.75)]],
+}
 
 
 def drawn(strokes: list[Stroke], height: float, pen: int) -> Pixels:
@@ -77,16 +87,15 @@ def not_a_digit(kind: str, random: Generator) -> Pixels:
 
 
 def with_marks(text: str, strokes_of: Callable[[str], list[Stroke]], random: Generator) -> Pixels:
-    """Digits, points, commas, minus signs and spaces, as they are written on the wide canvas."""
+    """Digits, marks and spaces, as they are written on the wide canvas."""
     height, pen = random.uniform(100, 150), 13
     paper, left = np.zeros((300, 260 * len(text) + 60), np.uint8), 30.0
-    marks = {".": [[0, 0.94]], ",": [[0.1, 0.9], [0, 1.18]], "-": [[0, 0.5], [0.45, 0.5]]}
     for symbol in text:
         if symbol == " ":
             left += height * random.uniform(1, 1.4)
             continue
-        if symbol in marks:
-            strokes = [np.array(marks[symbol]) + random.normal(0, 0.025, (len(marks[symbol]), 2))]
+        if symbol in MARKS:
+            strokes = [each + random.normal(0, 0.025, (len(each), 2)) for each in MARKS[symbol]]
         else:
             strokes = scaled(strokes_of(symbol), 1)
         placed = [stroke * height + np.array([left, 70]) for stroke in strokes]

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from itertools import pairwise
 from unittest.mock import patch
@@ -74,7 +75,7 @@ def test_a_ring_round_a_digit_and_a_coin_beside_it_are_not_read(random):
 
 
 def test_the_straight_bars_of_a_closely_cropped_digit_are_not_ruling():
-    two = np.array([[[1, 1], [148, 1], [1, 198], [148, 198]]])
+    two = np.array([[[1, 25], [5, 1], [148, 1], [148, 40], [1, 160], [1, 198], [148, 198]]])
     assert predict(cv2.polylines(np.full((200, 150), 255, np.uint8), two, False, 0, 5)).text == "2"
 
 
@@ -113,11 +114,36 @@ def test_a_fat_pen_does_not_turn_the_holes_into_the_ink():
     assert predict(255 - np.pad(draw(strokes(8), 80, 18), 80)).text == "8"
 
 
-@pytest.mark.parametrize("written_as", ["3.14", "-5", "2,75", "12 40", "-0.5 -38", "1 2.6"])
+@pytest.mark.parametrize("written_as", ["3.14", "-5", "2,75", "12 40", "-0.5 -38", "1 2.6", "-.5"])
 def test_points_signs_and_gaps_are_read_on_the_canvas_and_in_a_photo(written_as, random):
     ink = with_marks(written_as, lambda digit: strokes(int(digit)), random)
     assert read(every_digit(ink), starter_network()).numbers == written_as.split()
     assert predict(photograph(ink, "shadow", random)).numbers == written_as.split()
+
+
+@pytest.mark.parametrize("written_as", ["2+3=5", "3/4", "12:30", "6×7"])
+def test_other_signs_separate_numbers_and_are_no_digits(written_as, random):
+    ink = with_marks(written_as, lambda digit: strokes(int(digit)), random)
+    numbers = re.findall(r"\d+", written_as)
+    assert read(every_digit(ink), starter_network()).numbers == numbers
+    assert predict(photograph(ink, "shadow", random)).numbers == numbers
+
+
+def test_a_face_is_no_sure_zero():
+    ink = np.zeros((300, 400), np.uint8)
+    cv2.circle(ink, (200, 150), 90, 255, 13)
+    cv2.ellipse(ink, (200, 160), (48, 44), 0, 20, 160, 255, 13)
+    for x in (168, 232):
+        cv2.line(ink, (x, 116), (x, 128), 255, 13)
+    for reading in (read(every_digit(ink), starter_network()), predict(255 - ink)):
+        assert not any(digit.sure for digit in reading.digits)
+
+
+def test_the_lines_of_a_form_are_no_ones(random):
+    ink = np.pad(written("4172", random), 60)
+    for left in range(66, 500, 132):
+        cv2.rectangle(ink, (left - 14, 55), (left + 118, 240), 255, 5)
+    assert predict(photograph(ink, "plain", random)).text == "4172"
 
 
 def test_a_persons_own_model_gets_each_digit_without_the_ruling_or_its_neighbours(random):
@@ -139,10 +165,25 @@ def test_small_writing_in_a_large_photo_gets_a_closer_look(random):
     assert predict(photograph(ink, "plain", random)).text == "4096"
 
 
+def test_small_rows_all_over_a_sheet_are_found_and_gain_no_minus_signs(random):
+    sheet = np.zeros((3508, 2480), np.uint8)
+    for corner in ((150, 150), (1700, 900), (3300, 1900)):
+        ink = written("75608192", random, 56, 4)
+        sheet[corner[0] :, corner[1] :][: len(ink), : ink.shape[1]] = ink
+    assert predict(255 - sheet).numbers == ["75608192"] * 3
+
+
 def test_printed_words_beside_a_number_are_not_read(random):
     page = Image.fromarray(np.pad(written("365", random), ((160, 40), (40, 300))))
     ImageDraw.Draw(page).text((30, 30), "Number of days", 255, ImageFont.load_default(80))
     assert predict(photograph(np.asarray(page), "plain", random)).text == "365"
+
+
+def test_a_printed_letter_gives_no_sure_digit():
+    page = Image.new("L", (1200, 500), 255)
+    lines = "Dear parents,\nthe class visits the science\nmuseum on Tuesday."
+    ImageDraw.Draw(page).text((40, 40), lines, 0, ImageFont.load_default(80), spacing=40)
+    assert not any(digit.sure for digit in predict(page).digits)
 
 
 @pytest.mark.parametrize("kind", ["noise", "blots", "squares"])
@@ -193,6 +234,16 @@ def test_a_photo_of_large_digits_needs_no_closer_look(random):
     with patch.object(search, "look_at", wraps=look_at) as looks:
         assert predict(photo).text == "2027"
     assert sum(call.args[0].size for call in looks.call_args_list) < 450_000
+
+
+def test_one_clear_drawing_takes_little_work_but_small_writing_beside_it_is_looked_for(random):
+    ink = np.pad(written("3", random, 200, 10), 100)
+    with patch.object(search, "look_at", wraps=look_at) as looks:
+        assert predict(255 - ink).text == "3"
+    assert sum(call.args[0].size for call in looks.call_args_list) < 40_000
+    small = written("4096", random, 75, 5)
+    ink[-len(small) :, : small.shape[1]] = small
+    assert predict(255 - ink).text == "3\n4096"
 
 
 def test_a_full_canvas_takes_little_work(random):

@@ -17,7 +17,8 @@ from mnist_core.network.forward import ACTIVATIONS, forward, softmax
 from mnist_core.network.layers import Conv2D
 
 FINDER_FILE = DATA_FOLDER / "finder.npz"
-SYMBOLS = "0123456789.,-"
+OTHER_SIGN = "+"  # It also stands for =, ×, ÷, / and :, which all come between two numbers.
+SYMBOLS = "0123456789.,-" + OTHER_SIGN
 CELL = 4
 
 # Fine layers work on cells, and coarse ones on 2×2 cells, so that they see a digit's neighbours.
@@ -27,10 +28,10 @@ FINE = (
     Conv2D(32, 3, 1, "relu", "same"),
 )
 COARSE = (
-    Conv2D(80, 3, 2, "relu", "same"),
-    Conv2D(80, 3, 1, "relu", "same"),
-    Conv2D(80, 3, 1, "relu", "same"),
-    Conv2D(80, 3, 1, "relu", "same"),
+    Conv2D(96, 3, 2, "relu", "same"),
+    Conv2D(96, 3, 1, "relu", "same"),
+    Conv2D(96, 3, 1, "relu", "same"),
+    Conv2D(96, 3, 1, "relu", "same"),
     Conv2D(4 * 32, 1, 1, "relu"),
 )
 OUTPUTS = (1, len(SYMBOLS), 4, CELL * CELL)  # Presence, symbol, box and ink.
@@ -45,6 +46,7 @@ class Votes:
     """What the finder saw at one scale. Each row is a cell that sees a symbol centred near it."""
 
     zoom: float
+    stretch: float
     presence: Floats
     probabilities: Floats
     places: Floats
@@ -65,7 +67,7 @@ def look_at(zoomed: Floats, zoom: float, stretch: float) -> Votes:
     places = np.column_stack([unzoomed, darkness(zoomed, CELL)[cells]])
     size = max(round(zoomed.shape[1] / stretch), 1), len(zoomed)
     writing = cv2.resize((ink * 255).astype(np.uint8), size)
-    return Votes(zoom, presence[cells][:, 0], symbols[cells], places, writing)
+    return Votes(zoom, stretch, presence[cells][:, 0], symbols[cells], places, writing)
 
 
 def outputs_for(shades: Floats) -> tuple[Floats, Floats, Floats, Floats]:

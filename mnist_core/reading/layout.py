@@ -25,8 +25,12 @@ def arrange(digits: list[Symbol]) -> list[Row]:
 def without_rivals(symbols: list[Symbol]) -> list[Symbol]:
     """Where two claim the same ink, keep the more confident."""
     digits = [each for each in symbols if each.name.isdigit() and each.confidence > POSSIBLE]
+    signs = [each for each in symbols if not each.name.isdigit()]
     kept: list[Symbol] = []
     for digit in sorted(digits, key=lambda digit: -digit.confidence):
+        # A digit at the wrong scale can look like a sign, so the sign must win clearly.
+        if any(sign.belief > digit.belief + 0.3 and sign.likeness(digit) > 0.65 for sign in signs):
+            continue
         if not any(is_the_same(digit, other) for other in kept if digit.shared_area(other)):
             kept.append(digit)
     return kept
@@ -92,29 +96,46 @@ def doubted(row: Row, possible: list[Symbol]) -> Row:
     return [replace(digit, confidence=digit.confidence * (1 - doubt(digit))) for digit in row]
 
 
-def prefixes(row: Row, symbols: list[Symbol]) -> list[str]:
-    """What comes before each digit: a space for a wide gap, a minus sign, a point or a comma."""
-    height = height_of(row)
-    marks = [s for s in symbols if not s.name.isdigit() and s.confidence > LIKELY]
+def marks_among(symbols: list[Symbol], row_height: float) -> list[Symbol]:
+    """Points, commas and signs, from left to right. Of two in one place, the likelier stays."""
+    marks = [each for each in symbols if not each.name.isdigit() and each.confidence > LIKELY]
+    kept: list[Symbol] = []
+    for mark in sorted(marks, key=lambda mark: -mark.belief):
+        # From far enough away, a whole row of digits looks like a minus sign.
+        if mark.width < 1.5 * row_height and not any(map(mark.shared_area, kept)):
+            kept.append(mark)
+    return sorted(kept, key=lambda mark: mark.x)
 
-    def mark_before(digit: Symbol, before: Symbol | None) -> str:
+
+def prefixes(row: Row, symbols: list[Symbol]) -> list[str]:
+    """What comes before each digit: a space between numbers, a minus sign, a point or a comma."""
+    height = height_of(row)
+    marks = marks_among(symbols, height)
+
+    def marks_before(digit: Symbol, before: Symbol | None) -> str:
+        names = ""
         for mark in marks:
-            # A point may sit under a digit's box, but a dash inside one is its own crossbar.
-            inset = 0.5 if mark.name == "-" else 0
+            # A point may sit under a digit's box, but a sign inside one is its own crossbar.
+            inset = 0 if mark.name in ".," else 0.5
             start = before.x + inset * before.width if before else 0
-            start = max(start, digit.x - digit.width / 2 - 1.2 * height)
+            start = max(start, digit.x - digit.width / 2 - 1.5 * height)
             is_level = -0.4 < (mark.y - digit.y) / height < 0.9
             if is_level and start < mark.x < digit.x - inset * digit.width:
-                return mark.name
-        return ""
+                names += mark.name
+        return names
 
-    first, *between = map(mark_before, row, [None, *row])
+    first, *between = map(marks_before, row, [None, *row])
     gaps = [(b.x - a.x - (a.width + b.width) / 2) / height for a, b in pairwise(row)]
-    plain = [gap for gap, mark in zip(gaps, between, strict=True) if not mark]
+    plain = [gap for gap, names in zip(gaps, between, strict=True) if not names]
     # A gap is wide by the standard of its row, which may be spaced out all along.
     usual = median_low(plain) if len(plain) > 1 and not any(between) else 0
     wide = min(max(usual + 0.6, 0.85), 1.5)
-    return [first.strip(",")] + [
-        " " + mark.strip(",") if mark == "-" or gap > wide + 0.8 * bool(mark) else mark
-        for gap, mark in zip(gaps, between, strict=True)
+    return [opening(first)] + [
+        " " + opening(names) if names.strip(".,") or gap > wide + 0.8 * bool(names) else names[-1:]
+        for gap, names in zip(gaps, between, strict=True)
     ]
+
+
+def opening(names: str) -> str:
+    """Of the marks before a number, those that belong to it."""
+    return next(each for each in ("-.", "-", ".", "") if names.endswith(each))

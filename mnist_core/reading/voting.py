@@ -37,6 +37,11 @@ class Symbol:
         return SYMBOLS[self.probabilities.argmax()]
 
     @property
+    def belief(self) -> float:
+        """That there is a symbol here, and that it has this name."""
+        return self.confidence * float(self.probabilities.max())
+
+    @property
     def area(self) -> float:
         return self.width * self.height
 
@@ -88,7 +93,7 @@ def elect(views: list[Votes]) -> list[Symbol]:
         np.maximum.at(peaks, view_of[votes], presence[votes])
         # A digit should be seen at every scale that suits its height.
         in_sight = np.interp(height * zooms, (10, 16, 32, 42), (0, 1, 1, 0))
-        seen = peaks @ in_sight / max(in_sight.sum(), 1)
+        seen = peaks @ in_sight / max(in_sight.sum(), 0.5)
         confidence = float(seen if is_digit[first] else np.sort(peaks)[-2:].mean())
         x, y, width, height, darkness = np.average(places[votes], 0, presence[votes]).tolist()
         odds = np.average(probabilities[votes], 0, presence[votes])

@@ -7,6 +7,7 @@ import argparse
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -26,8 +27,8 @@ SHAPES = ((32, 128), (40, 112), (32, 128), (64, 96), (40, 48), (40, 112))
 BATCH_SIZE = 32
 NEW_PER_BATCH = 13  # The rest are recent scenes again: making one costs as much as learning it.
 BATCHES_PER_EPOCH = 500
-ROUNDS = (0.012, 0.007)  # The learning rate starts each round at this, and falls to 0.
-EPOCHS_PER_ROUND = 52
+LEARNING_RATE = 0.012  # At the start. It falls in a straight line to 0.
+EPOCHS = 120
 
 
 def batches(glyphs: Glyphs, random: Generator) -> Iterator[Example]:
@@ -40,11 +41,20 @@ def batches(glyphs: Glyphs, random: Generator) -> Iterator[Example]:
         yield Example(*map(np.stack, zip(*new, *again, strict=True)))
 
 
+def prefetched(stream: Iterator[Example]) -> Iterator[Example]:
+    """Another core makes the next batch while the network learns from this one."""
+    with ThreadPoolExecutor(1) as pool:
+        upcoming = pool.submit(next, stream)
+        while True:
+            batch, upcoming = upcoming.result(), pool.submit(next, stream)
+            yield batch
+
+
 def training_step(model: keras.Model) -> Callable[[Example, tf.Tensor], tf.Tensor]:
     *hidden, _ = [layer for layer in model.layers if isinstance(layer, keras.layers.Conv2D)]
     kernels = [layer.kernel for layer in hidden]
     others = [each for each in model.trainable_variables if all(each is not k for k in kernels)]
-    muon, adam = Muon(ROUNDS[0], weight_decay=0.03), keras.optimizers.Adam(beta_2=0.99)
+    muon, adam = Muon(LEARNING_RATE, weight_decay=0.03), keras.optimizers.Adam(beta_2=0.99)
     muon.build(kernels)
     adam.build(others)
 
@@ -63,11 +73,6 @@ def training_step(model: keras.Model) -> Callable[[Example, tf.Tensor], tf.Tenso
     return step
 
 
-def learning_rate(epochs_done: float) -> float:
-    rounds_done, progress = divmod(epochs_done / EPOCHS_PER_ROUND, 1)
-    return ROUNDS[int(rounds_done)] * (1 - progress)
-
-
 def cached_glyphs(data: Path, fonts: Path, work: Path) -> Glyphs:
     file = work / "glyphs.pickle"
     if not file.exists():
@@ -81,7 +86,10 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for checkpoints, to carry on from")
     parser.add_argument("--fonts", type=Path, default=Path("/usr/share/fonts"))
     parser.add_argument("--out", type=Path, default=FINDER_FILE)
+    parser.add_argument("--bfloat16", action="store_true", help="faster where the CPU has it")
     arguments = parser.parse_args()
+    if arguments.bfloat16:
+        keras.config.set_dtype_policy("mixed_bfloat16")
     keras.utils.set_random_seed(0)
     arguments.work.mkdir(exist_ok=True)
     glyphs = cached_glyphs(arguments.data, arguments.fonts, arguments.work)
@@ -91,11 +99,11 @@ def main() -> None:
     if checkpoints:
         model.load_weights(checkpoints[-1])
     step = training_step(model)
-    stream = batches(glyphs, np.random.default_rng(len(checkpoints)))
-    for epoch in range(len(checkpoints), len(ROUNDS) * EPOCHS_PER_ROUND):
+    stream = prefetched(batches(glyphs, np.random.default_rng(len(checkpoints))))
+    for epoch in range(len(checkpoints), EPOCHS):
         history = []
         for index, batch in enumerate(islice(stream, BATCHES_PER_EPOCH)):
-            rate = learning_rate(epoch + index / BATCHES_PER_EPOCH)
+            rate = LEARNING_RATE * (1 - (epoch + index / BATCHES_PER_EPOCH) / EPOCHS)
             history.append(step(batch, tf.constant(rate)).numpy())
         model.save_weights(arguments.work / f"{epoch + 1:03}.weights.h5")
         np.savez(arguments.out, allow_pickle=False, **folded(model))

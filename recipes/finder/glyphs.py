@@ -29,6 +29,12 @@ FONT_FOLDERS = (
     "truetype/sjfonts truetype/tomsontalks opentype/bwht opentype/comic-neue opentype/dancingscript"
 )
 SCANS = 55_000  # The rest of MNIST's training images are held out.
+PLUS, EQUALS = "0,50 100,50; 50,0 50,100", "0,25 110,25; 0,75 110,75"
+TIMES, COLON = "5,0 95,100; 95,0 5,100", "50,0 51,3; 50,97 51,100"
+SIGNS = [PLUS, PLUS, EQUALS, EQUALS, TIMES, COLON, f"{COLON}; 0,50 100,50"]
+NUMERALS = "I II III IV V VI VII VIII IX X XI IIII"  # The last is crossed, as a tally.
+# Each letter's style, in the notation of styles.py, and its width.
+ROMAN = {"I": ("0,0 0,100", 0), "V": ("0,0 26,100 > 52,0", 52), "X": ("0,0 50,100; 50,0 0,100", 50)}
 FATTEST_SCAN = 3.0  # A fatter pen fills loops, and the skeleton is then another digit's.
 
 
@@ -36,7 +42,10 @@ FATTEST_SCAN = 3.0  # A fatter pen fills loops, and the skeleton is then another
 class Glyphs:
     digits: list[list[Glyph]]
     """For each digit, many ways to write it."""
+    signs: list[Glyph]
     letters: list[Glyph]
+    numerals: list[Glyph]
+    """Roman numerals and tallies, whose strokes are no 1s."""
     doodles: list[Glyph]
     words: list[Pixels]
     """Printed and hand-like words, as ink."""
@@ -62,13 +71,31 @@ def collect(data: Path, fonts: Path, random: Generator) -> Glyphs:
             + [traced(distort(hurried(each, random), random)) for each in by_pen * 3 + styled]
             + [skeleton(typeset(str(digit), face)) for face in faces] * 4
         )
+    signs = [traced(distort(write(style, random), random)) for style in SIGNS * 200]
     letters = [traced(distort(symbols.letter(random), random)) for _ in range(2000)]
     letters += [skeleton(ink) for ink in symbols.omniglot(data / "symbols", ("Latin",)) * 3]
-    kinds = [symbols.face, symbols.sign, scribble, wander, zigzag, coil] * 300
+    kinds = [symbols.face] * 2000 + [symbols.sign, scribble, wander, zigzag, coil] * 300
     doodles = [traced(distort(kind(random), random)) for kind in kinds]
     doodles += [skeleton(enlarge(image)) for image in symbols.doodles(data / "symbols")[::5]]
     words = [typeset(word(random), face) for face in faces * 40]
-    return Glyphs(digits, letters, doodles, words)
+    numerals = [traced(distort(numeral(random), random)) for _ in range(2000)]
+    return Glyphs(digits, signs, letters, numerals, doodles, words)
+
+
+def numeral(random: Generator) -> list[Stroke]:
+    """I, II and III always get bars, because without them they are 1, 11 and 111."""
+    text = random.choice(NUMERALS.split())
+    strokes, left = [], 0.0
+    for letter in text:
+        style, width = ROMAN[letter]
+        strokes += [stroke + np.array([left, 0]) for stroke in write(style, random)]
+        left += width + random.uniform(14, 30)
+    right = max(stroke[:, 0].max() for stroke in strokes)
+    if text == "IIII":
+        return [*strokes, *write(f"-16,76 {right + 16},24", random)]
+    if set(text) == {"I"} or random.random() < 0.4:
+        return [*strokes, *write(f"-20,0 {right + 20},0; -20,100 {right + 20},100", random)]
+    return strokes
 
 
 def enlarge(image: Pixels) -> Pixels:

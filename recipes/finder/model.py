@@ -49,7 +49,7 @@ def folded(model: keras.Model) -> dict[str, np.ndarray]:
 
 def losses(batch: Example, outputs: tf.Tensor) -> tf.Tensor:
     """For presence, symbol, box and ink. Symbols and boxes count only where there is one."""
-    presence, symbols, boxes, ink = tf.split(outputs, OUTPUTS, axis=3)
+    presence, symbols, boxes, ink = tf.split(tf.cast(outputs, "float32"), OUTPUTS, axis=3)
     share = batch.presence / (tf.reduce_sum(batch.presence) + 1)
     presence_loss = tf.nn.sigmoid_cross_entropy_with_logits(batch.presence, presence[..., 0])
     surprise = tf.nn.sparse_softmax_cross_entropy_with_logits(batch.symbols, symbols)

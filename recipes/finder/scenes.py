@@ -12,8 +12,8 @@ from mnist_core.images.pixels import Floats, Pixels
 from recipes.finder import surroundings
 from recipes.finder.chance import chance, log_uniform, pick
 from recipes.finder.glyphs import Glyphs
-from recipes.finder.surroundings import Shape, noise
-from recipes.finder.writing import Hand, Mark, any_hand, number_row, on_the_canvas, other_row
+from recipes.finder.surroundings import Shape, noise, things
+from recipes.finder.writing import Hand, Mark, any_hand, cells, number_row, on_the_canvas, other_row
 
 DETAIL = 3  # Ink is drawn this much larger, and shrunk.
 
@@ -29,8 +29,10 @@ class Scene:
 
 def any_scene(glyphs: Glyphs, shape: Shape, random: Generator) -> Scene:
     hand = any_hand(any_height(shape, random), random)
-    if chance(0.05, random):
-        shades = surroundings.through_a_camera(surroundings.things(shape, random), 0.5, random)
+    if chance(0.075, random):
+        is_print = chance(0.35, random)
+        shades = prose(glyphs.words, shape, random) if is_print else things(shape, random)
+        shades = surroundings.through_a_camera(shades, 0.5, random)
         return Scene(shades, [], hand, np.zeros(shape, np.float32))
     if chance(0.5 if shape[1] < 64 else 0.04, random):
         return cropped_tight(glyphs, shape, random)
@@ -85,17 +87,20 @@ def page(glyphs: Glyphs, hand: Hand, tilt: float, shape: Shape, random: Generato
     """Rows from top to bottom, the last of which may be cut off."""
     height, width = shape
     rotation = np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]], np.float32)
-    spacing = hand.height * random.uniform(1.1, 1.9)
+    is_a_table = hand.gap > 0.2 * hand.height and chance(0.15, random)
+    spacing = hand.height * random.uniform(1.7 if is_a_table else 1.1, 1.9)
     middle = hand.height / 2 + random.random() * min(height - hand.height, 0.6 * spacing)
     if chance(0.15, random):
         middle -= spacing
     marks: list[Mark] = []
     while not marks or middle < height - hand.height * random.uniform(-0.3, 0.9):
         left = log_uniform(1, 40, random) - (hand.height * random.random() * chance(0.1, random))
-        write = other_row if chance(0.07, random) else number_row
+        write = other_row if chance(0.09, random) else number_row
         room = width - left + hand.height * (chance(0.15, random) or hand.height > 45)
         place = np.array([left, middle - np.sin(tilt) * room / 2], np.float32)
         row = write(glyphs, hand, room, random)
+        if is_a_table:
+            row += cells(row, hand, random)
         marks += [Mark(mark.points @ rotation + place, mark.symbol) for mark in row]
         middle += spacing
         if chance(0.2, random):
@@ -179,3 +184,20 @@ def print_beside(ink: Floats, words: list[Pixels], random: Generator) -> Floats:
             height, width = ink[window].shape
             printed[window] = word[:height, :width] / 255
     return printed
+
+
+def prose(words: list[Pixels], shape: Shape, random: Generator) -> Floats:
+    """Lines of print, whose small letters may be as tall as a digit."""
+    lines = np.zeros((6 * 110, 2000), np.uint8)
+    spacing = int(random.integers(70, 110))
+    for top in range(0, 5 * spacing, spacing):
+        left = 0
+        while left < 900:
+            word = pick(words, random)
+            lines[top : top + len(word), left : left + word.shape[1]] = word
+            left += word.shape[1] + 25
+    zoom = log_uniform(0.25, 1, random)
+    top, left = random.integers(60, size=2)
+    seen = lines[top : top + round(shape[0] / zoom), left : left + round(shape[1] / zoom)]
+    ink = cv2.resize(seen, shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
+    return 1 - ink * random.uniform(0.4, 1)

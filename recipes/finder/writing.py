@@ -6,11 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from mnist_core.images.pixels import Floats
-from mnist_core.network.finder import SYMBOLS
+from mnist_core.network.finder import OTHER_SIGN, SYMBOLS
 from recipes.finder.chance import chance, log_uniform, pick
 from recipes.finder.glyphs import Glyph, Glyphs
 
 ALONG = np.linspace(0, 1, 70, dtype=np.float32)[:, np.newaxis]
+NAMES = {symbol: symbol for symbol in SYMBOLS} | {"/": OTHER_SIGN, "=": OTHER_SIGN}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ def number_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> l
     row: list[Mark] = []
     text = any_text(random)
     for symbol in text:
-        mark = Mark(shape_of(symbol, glyphs, hand, random), symbol if symbol in SYMBOLS else "")
+        mark = Mark(shape_of(symbol, glyphs, hand, random), NAMES.get(symbol, ""))
         gap = hand.gap + hand.height * random.normal(0, 0.02) + hand.gap * random.normal(0, 0.3)
         if not symbol.isdigit() or (row and not row[-1].symbol.isdigit()):
             gap = max(gap * 0.6, 0) + hand.height * random.uniform(0.04, 0.25)
@@ -82,12 +83,12 @@ def number_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> l
 
 def any_text(random: Generator) -> str:
     """Digits and marks, with `a` for any letter, `_` for a long dash and `=` for a flourish."""
-    text = "-" if chance(0.08, random) else ""
+    text = pick(["-", "-", "-", "-.", "."], random) if chance(0.11, random) else ""
     for _ in range(1 if chance(0.12, random) else random.integers(2, 14)):
         run_of_zeros = text.endswith("0") and chance(0.25, random)
         text += "0" if run_of_zeros else pick("001123456789", random)
-        if chance(0.12, random):
-            text += pick("......,,,---a_=", random)
+        if chance(0.15, random):
+            text += pick("......,,,---++++//a_=", random)
     return text + pick(["=", ".=", ".-", ",-"], random) * chance(0.15, random)
 
 
@@ -105,6 +106,11 @@ def shape_of(symbol: str, glyphs: Glyphs, hand: Hand, random: Generator) -> Floa
             points = lowered(
                 line((0, 0), (length, random.normal(0, 0.05))), random.normal(0.04, 0.11)
             )
+        case "+":
+            points = varied(pick(glyphs.signs, random), hand, random) * random.uniform(0.4, 0.75)
+        case "/":  # Only its length and its slant tell it from a 1.
+            end = np.array([random.uniform(0.35, 0.7), -1]) * random.uniform(0.58, 0.8)
+            points = line(-end, end)
         case "a":
             points = varied(pick(glyphs.letters, random), hand, random)
         case "=":  # Two short strokes, level or slanting, such as close an amount.
@@ -161,10 +167,26 @@ def line(start: tuple | np.ndarray, end: tuple | np.ndarray, bow: float = 0) -> 
 
 
 def other_row(glyphs: Glyphs, hand: Hand, width: float, random: Generator) -> list[Mark]:
-    """Letters or doodles, and no digit."""
+    """Letters, numerals or doodles, and no digit."""
     row: list[Mark] = []
-    shapes = glyphs.letters if chance(0.7, random) else glyphs.doodles
+    shapes = pick([glyphs.letters] * 4 + [glyphs.doodles] * 2 + [glyphs.numerals], random)
     while not row or (row[-1].points[:, 0].max() < width - hand.height and chance(0.8, random)):
         points = varied(pick(shapes, random), hand, random) * hand.height
         row.append(Mark(after(row, points.astype(np.float32), hand.pen + max(hand.gap, 0))))
     return row
+
+
+def cells(row: list[Mark], hand: Hand, random: Generator) -> list[Mark]:
+    """The lines of a table or a form: above and below the row, and in its wider gaps."""
+    top, bottom = hand.height * random.uniform(0.62, 0.95, 2) * (-1, 1)
+    overshoot = hand.height * random.random() * chance(0.5, random)
+    lefts = [mark.points[:, 0].min() for mark in row]
+    rights = [mark.points[:, 0].max() for mark in row]
+    margin = hand.pen + hand.height * random.uniform(0.1, 0.5)
+    first, last = lefts[0] - margin, rights[-1] + margin
+    gaps = [(a, b) for a, b in zip(rights, lefts[1:], strict=False) if b - a > 2 * hand.pen + 1]
+    uprights = [first, last, *(a + (b - a) * random.uniform(0.35, 0.65) for a, b in gaps)]
+    ends = [((x, top - overshoot), (x, bottom + overshoot)) for x in uprights]
+    ends += [((first, y), (last, y)) for y in (top, bottom)]
+    uneven = [each + random.normal(0, 0.5, (2, 2)) for each in ends]
+    return [Mark(np.linspace(start, end, 400)) for start, end in uneven]
