@@ -106,6 +106,7 @@ def png_header(width, height):
         (png_header(12_000, 12_000), "over 120 megapixels"),
         (png_header(90_000, 90_000), "over 120 megapixels"),
         (png_header(9_000, 6_000), "limit for RGB PNG is 51 megapixels"),
+        (saved(Image.new("1", (7000, 6000)), "PNG", transparency=1), "limit for PNG is 36"),
         (png_header(4_000_000, 1), "65,535 pixels long"),
         (png_header(1, 4_000_000), "65,535 pixels long"),
         (np.zeros((5, 28, 28)), r"shape is \(5, 28, 28\)"),
@@ -116,7 +117,7 @@ def png_header(width, height):
         (np.full((28, 28), "7"), "real numbers"),
         (None, "but got NoneType"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_bad_file_is_refused_with_its_cause(content, message):
     with pytest.raises(DigitLabError, match=message):

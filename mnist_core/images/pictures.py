@@ -36,7 +36,7 @@ LIMITS = {
     "progressive JPEG": Limit(51, megabytes=20),
     "HEIF": Limit(51, megabytes=8),
     "AVIF": Limit(25, megabytes=8),
-    "WEBP": Limit(25, megabytes=8),
+    "WebP": Limit(25, megabytes=8),
     "GIF": Limit(36, megabytes=50),
     "PNG": Limit(36, megabytes=70),
     "RGB PNG": Limit(51, megabytes=70),
@@ -135,13 +135,15 @@ def kind_of(picture: Image.Image) -> str:
     match picture.format:
         case "JPEG" | "MPO":
             return "progressive JPEG" if picture.info.get("progressive") else "JPEG"
+        case "PNG" if picture.has_transparency_data:
+            return "PNG"
         case "PNG" | "TIFF" | "BMP" if picture.mode in ("1", "L"):
             return f"grey {picture.format}"
         case "PNG" if picture.mode == "RGB":
             return "RGB PNG"
         case "TIFF" if picture.info.get("compression") == "raw":
             return "uncompressed TIFF"
-    return str(picture.format)
+    return str(picture.format).replace("WEBP", "WebP")
 
 
 def check_size(width: int, height: int) -> None:
