@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from harness.driving import answer, button, downloaded, draw, open_page, slot, train
 from harness.photos import written
+from harness.samples import as_png
 from mnist_core import load_data
 from mnist_core.data.built_in import mnist
 
@@ -46,6 +47,24 @@ def test_the_camera_takes_a_photo_larger_than_its_widget(server, visit):
     page.wait_for_function("document.querySelector('video')?.videoWidth > 1000")
     button(page, "Take a photo").click()
     expect(page.get_by_alt_text("Your picture")).to_be_visible()
+    button(page, "Take another").click()
+    expect(page.locator("video")).to_be_visible()
+    expect(page.get_by_alt_text("Your picture")).to_have_count(0)
+
+
+def test_a_page_of_digits_is_shown_beside_its_reading_until_it_is_removed(server, visit, random):
+    page = visit(f"{server.url}/numbers")
+    button(page, "Upload a picture").click()
+    sheet = as_png(written("/".join(["20583967420583967420"] * 10), random, 60, 4))
+    page.locator("input[type=file]").set_input_files(as_upload("sheet.png", sheet))
+    expect(page.locator(".boxed .box")).to_have_count(200)
+    expect(page.locator(".boxed .box b").first).to_be_hidden()
+    expect(answer(page)).to_be_in_viewport(ratio=1)
+    button(page, "Use the camera").click()
+    expect(page.get_by_alt_text("Your picture")).to_have_count(0)
+    button(page, "Upload a picture").click()
+    button(page, "Remove it").click()
+    expect(answer(page)).to_have_text("")
 
 
 def test_own_symbols_are_drawn_trained_downloaded_and_imported_again(server, visit):

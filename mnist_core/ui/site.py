@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
+from secrets import token_hex
 from urllib.parse import urlsplit
 
 from cachetools import TTLCache
@@ -26,6 +27,8 @@ class Picture:
 
     preview: str
     found: list[Found]
+    is_from_camera: bool
+    id: str = field(default_factory=token_hex)
 
 
 @dataclass(eq=False)

@@ -159,3 +159,11 @@ def delete_data(visit: Visit, data: str) -> Reply:
     if desk.choices.now.settings.data == data:
         desk.choices.choose_data(desk.datasets.load("mnist"))
     return Reply(f"Deleted {data}. Its runs are kept.", state={"set": "mnist", "_sure": ""})
+
+
+@action
+def remove_picture(visit: Visit, picture: str) -> None:
+    with visit.site.held_lock:
+        held = visit.site.pictures.get(visit.person)
+        if held and held.id == picture:
+            visit.site.pictures.pop(visit.person, None)

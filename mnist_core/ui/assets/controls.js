@@ -26,7 +26,7 @@ function startControls(on, { set, call, say, upload, camera }) {
     if (!pressed) return;
     const { dataset } = pressed;
     if ("dismiss" in dataset) say("");
-    if ("shutter" in dataset) upload("picture", [await camera.photo()]);
+    if ("shutter" in dataset) upload("picture", [new File([await camera.photo()], "camera")]);
     if (dataset.set) set(JSON.parse(dataset.set));
     // The second half of a double click may land on whatever has taken the first one's place.
     if (!dataset.call || event.detail > 1) return;

@@ -21,6 +21,7 @@ from mnist_core.ui.views.html import too_large
 from mnist_core.ui.views.images import preview
 from mnist_core.ui.visit import Reply, Visit
 
+CAMERA_FILE = "camera"  # As controls.js names a photo.
 MOST_FILES = 20_000
 BYTES_AROUND_THE_FILES = 1_000_000
 
@@ -28,8 +29,9 @@ BYTES_AROUND_THE_FILES = 1_000_000
 def read_picture(visit: Visit, files: dict[str, bytes]) -> Reply:
     with visit.site.held_lock:  # If this one is refused, the last one's answer must not stay up.
         visit.site.pictures.pop(visit.person, None)
-    upright, found = in_picture(next(iter(files.values())))
-    picture = Picture(preview(upright), found)
+    name, content = next(iter(files.items()))
+    upright, found = in_picture(content)
+    picture = Picture(preview(upright), found, is_from_camera=name == CAMERA_FILE)
     with visit.site.held_lock:
         visit.site.pictures[visit.person] = picture
     return Reply()

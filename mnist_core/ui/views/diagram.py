@@ -10,6 +10,7 @@ from mnist_core.network.insight import LitLayer, pushes
 from mnist_core.ui.views.diagram_layout import Column, Layout, Places
 from mnist_core.ui.views.html import join, tag
 from mnist_core.ui.views.images import feature_maps_url, image_url
+from mnist_core.words import counted
 
 LEVELS = 5
 LINES_IN_ALL = 110
@@ -50,10 +51,14 @@ def titles(layout: Layout) -> Markup:
         (layout.width - layout.image_side) / (len(layout.columns) + 0.6) / max(layout.height, 230)
     )
     places = [(layout.image_side / 2, "28 × 28")]
-    for column in layout.columns:
-        noun = ("map" if column.is_maps else "unit") + "s" * (column.total > 1)
-        part = f"{column.shown} of " if column.shown < column.total and room > 0.42 else ""
-        places.append((column.centre[0], f"{part}{column.total:,}{f' {noun}' * (room > 0.26)}"))
+    kinds = [column.is_maps for column in layout.columns]
+    for place, column in enumerate(layout.columns):
+        text = f"{column.total:,}"
+        if room > 0.26 or (room > 0.17 and place == kinds.index(column.is_maps)):
+            text = counted(column.total, "map" if column.is_maps else "unit")
+        if room > 0.42 and column.shown < column.total:
+            text = f"{column.shown} of {text}"
+        places.append((column.centre[0], text))
     return tag(
         "div.titles", (tag("span.title", text, style=f"left:{x:.0f}px") for x, text in places)
     )

@@ -71,7 +71,7 @@ def feature_maps_url(maps: Floats, columns: int, side: int, gap: int) -> str:
 
 def preview(picture: Image.Image) -> str:
     small = picture.copy()
-    small.thumbnail((1000, 760))
+    small.thumbnail((1100, 1100))
     return data_url(small, "jpeg")
 
 
@@ -81,5 +81,6 @@ def boxes(digits: Sequence[Digit]) -> list[Markup]:
     for digit in digits:
         left, top, right, bottom = digit.box
         place = f"left:{left:.2%};top:{top:.2%};width:{right - left:.2%};height:{bottom - top:.2%}"
-        found.append(tag("span.box", tag("b", digit.label, "" if digit.sure else "?"), style=place))
+        style, doubt = ("", "") if digit.sure else (".doubted", "?")
+        found.append(tag(f"span.box{style}", tag("b", digit.label, doubt), style=place))
     return found

@@ -61,7 +61,8 @@ def stepped(scene: Scene, image: Pixels) -> tuple[Network, Markup]:
     choices = select("Right answer", dict(enumerate(network.classes)), label, name="_right answer")
     advice = f"{counted(taken, 'step')} on a copy. Your network is unchanged."
     if not taken and step.probability_before > NOTHING_TO_LEARN:
-        advice = "It has little to learn here. Wind back to the start, or choose another answer."
+        remedy = "Wind back to the start, or choose" if scene.moments else "Choose"
+        advice = f"It has little to learn here. {remedy} another answer."
     controls = row(
         labelled("The right answer is", choices),
         button("Take a step", ".primary", disabled=taken == MOST_STEPS, **sets(**{key: taken + 1})),
