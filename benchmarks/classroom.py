@@ -89,7 +89,7 @@ def draw_in_a_mix(home: Path, count: int) -> None:
 
 
 def train_together(home: Path) -> None:
-    plain = plain_fit(Settings())
+    plain = plain_fit(Settings(), repeats=3)
     with Server(home, "--classroom") as server, ThreadPoolExecutor(CLASS_SIZE) as pool:
         first = Visitor(server.link("Students"), "epochs=1")
         first.train()

@@ -69,7 +69,7 @@ class Rule:
         """The value as people write it."""
         if isinstance(value, tuple) and value:
             return ", ".join(map(str, value))
-        if type(value) is int and value >= 10_000 and self.high < 1e6:
+        if type(value) is int and self.high < 1e6:
             return f"{value:,}"
         return self.choices.get(value) or self.write(value)
 

@@ -22,7 +22,7 @@ from mnist_core.ui.visit import ACTIONS, Reply, View, Visit
 
 MAX_REQUEST_BYTES = 500_000
 # Milliseconds until it is worth asking again.
-WHILE_TRAINING, WHILE_WAITING, WHILE_IDLE = 200, 1_000, 2_000
+WHILE_TRAINING, WHILE_NEARLY_THERE, WHILE_IDLE = 200, 1_000, 2_000
 SECONDS_A_PICTURE_MAY_WAIT = 0.08
 UNEXPECTED = "Something went wrong. Your work is safe. Reload the page to go on."
 
@@ -122,4 +122,4 @@ def wait(visit: Visit) -> int:
     waits = [desk.queue_place(run.id).seconds for run in desk.active_runs()]
     if desk.tuning_status == TUNING or any(seconds < 1 for seconds in waits):
         return WHILE_TRAINING
-    return WHILE_WAITING if waits else WHILE_IDLE
+    return WHILE_NEARLY_THERE if any(seconds < 5 for seconds in waits) else WHILE_IDLE
