@@ -1,5 +1,7 @@
 """Several people train at once: turns, shared runs and limits."""
 
+import weakref
+
 import pytest
 
 from harness.driving import wait_until
@@ -8,6 +10,7 @@ from mnist_core import DigitLabError, Settings
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.limits import Limits
 from mnist_core.runs.cost import expected_bytes
+from mnist_core.runs.store import RunRef
 from mnist_core.workers import scheduler, turns
 from mnist_core.workers.worker import Task
 
@@ -33,6 +36,18 @@ def test_a_double_click_starts_one_run_and_a_waiting_run_can_be_cancelled(desk, 
     desk.choices.choose_model(waiting.id)
     desk.stop(waiting.id)
     assert [run.id for run in desk.store.runs()] == [going.id] == [desk.chosen_model()]
+
+
+def test_a_watched_run_leaves_no_old_weights_in_memory(lab, desk):
+    run = training(desk)
+    going = lab.trainings._training_of(RunRef(desk.store, run.id))
+    watched = weakref.ref(desk.network(run.id))
+    snapshots = len(desk.run(run.id).record.snapshots)
+    wait_until(lambda: len(desk.run(run.id).record.snapshots) > snapshots)
+    assert watched() is None
+    desk.stop(run.id)
+    wait_until(lambda: not going.runs)
+    assert going.saver.checkpoint is None
 
 
 def test_a_long_run_takes_turns_with_someone_else(desk, other, one_slot, monkeypatch):

@@ -33,7 +33,7 @@ class Limit:
 # As much of each kind as can be decoded in about a second. A "50-megapixel" phone takes up to 50.4.
 LIMITS = {
     "JPEG": Limit(MAX_MEGAPIXELS, megabytes=50),
-    "progressive JPEG": Limit(51, megabytes=20),
+    "progressive JPEG": Limit(36, megabytes=12),
     "HEIF": Limit(51, megabytes=8),
     "AVIF": Limit(25, megabytes=8),
     "WebP": Limit(25, megabytes=8),
@@ -41,7 +41,7 @@ LIMITS = {
     "PNG": Limit(36, megabytes=70),
     "RGB PNG": Limit(51, megabytes=70),
     "grey PNG": Limit(MAX_MEGAPIXELS, megabytes=70),
-    "TIFF": Limit(51, megabytes=70),
+    "TIFF": Limit(36, megabytes=70),
     "grey TIFF": Limit(MAX_MEGAPIXELS, megabytes=70),
     "uncompressed TIFF": Limit(51, MAX_MEGABYTES),
     "BMP": Limit(51, MAX_MEGABYTES),

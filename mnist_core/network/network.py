@@ -21,7 +21,7 @@ from mnist_core.network.layers import Layers, count_parameters, from_json, summa
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
 IMAGES_AT_ONCE = 64
-CACHED_BYTES, SECONDS_IN_THE_CACHE = 200e6, 15  # An open page asks every 2 seconds.
+CACHED_BYTES, SECONDS_IN_THE_CACHE = 200e6, 4  # An open page asks every 2 seconds.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,6 +104,12 @@ def cached_network(path: Path) -> Network:
     with IN_USE_LOCK:
         IN_USE[key] = network
     return network
+
+
+def forget_networks(folder: Path) -> None:
+    with IN_USE_LOCK:
+        for key in [key for key in IN_USE if key[0].parent == folder]:
+            IN_USE.pop(key, None)
 
 
 @cache

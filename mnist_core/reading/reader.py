@@ -127,14 +127,13 @@ def pooled(starter: Floats, found: Found) -> Floats:
     if not found.opinion:
         return starter
     finder = np.array(found.opinion)
-    if found.is_whole:  # The starter saw all that there is to see, so the finder only adds doubt.
-        odds, confidence = starter, 0.6 + 0.4 * finder[starter.argmax()]
-    else:  # The finder is the better at ink that was cut out. The floors let neither rule one out.
-        odds = (starter + 0.01) * (finder + 0.001) ** 3
-        confidence = finder[odds.argmax()]
-        if starter[odds.argmax()] < 0.2:  # They disagree.
-            confidence = min(confidence, SURE - 0.1)
-    return (confidence * odds / odds.sum() + (1 - confidence) / len(finder)).astype(np.float32)
+    # The finder is the better at ink that had to be cut out. The floors let neither rule one out.
+    both = (starter + 0.01) * (finder + 0.001) ** (0.45 if found.is_whole else 3)
+    best = both.argmax()
+    confidence = 0.6 * starter[best] + 0.4 * finder[best] if found.is_whole else finder[best]
+    if starter[best] < 0.2:  # They disagree.
+        confidence = min(confidence, SURE - 0.1)
+    return (confidence * both / both.sum() + (1 - confidence) / len(finder)).astype(np.float32)
 
 
 def every_digit(ink: Pixels) -> list[Found]:

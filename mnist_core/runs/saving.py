@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 
 from mnist_core.files import share_file, writing
+from mnist_core.network.network import forget_networks
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.store import RunRef, save_optimizer
 
@@ -24,6 +25,8 @@ class Saver:
                 update.record.network(update.checkpoint.weights).save(file)
             for other in others:
                 share_file(first, other)
+            for path in (first, *others):  # Whoever is watching moves on to this snapshot.
+                forget_networks(path.parent)
             self.checkpoint = update.checkpoint
         self.record = update.record
         if update.checkpoint and time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:

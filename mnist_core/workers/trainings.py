@@ -55,6 +55,8 @@ class Training:
                 self.trainings.note_end(record, list(self.runs))
         except DigitLabError as refusal:
             self.fail(f"{refusal} What was saved before is kept.")
+        # This and its job refer to each other, so Python would be slow to free the weights.
+        self.saver.checkpoint = None
         self.runs = {}
 
     def fail(self, message: str) -> None:
