@@ -99,9 +99,7 @@ def search_picture(picture: Pixels) -> Search:
         return found
     zoom = max(found.inks, default=1)
     is_small = any(height_of(row) * zoom < SMALLEST + 2 for row in found.rows)
-    if 4 * picture.size <= FIRST_LOOK and any(
-        height_of(row) > 0.6 * whole.height for row in found.rows
-    ):
+    if zoom >= 2 and any(height_of(row) > 0.6 * whole.height for row in found.rows):
         margin = min(dark.shape) // 8  # In a tight crop, a 1 needs a margin to show its ends.
         padded = np.pad(dark, margin, constant_values=np.percentile(dark, 70))
         return search(padded, whole.grown(margin), FIRST_LOOK)
