@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -53,6 +53,7 @@ class Dataset:
     test: Examples
     framed: bool = True
     """Whether these are drawings, cropped and centred as MNIST's are, or ready-made images."""
+    _held_out: dict[int, Examples] = field(default_factory=dict, init=False)
 
     @cached_property
     def id(self) -> str:
@@ -65,16 +66,11 @@ class Dataset:
 
     def held_out(self, count: int) -> Examples:
         """Validation images always come from the end, so any two runs' overlap."""
-        return last_of(self.train, count)
+        # The same object each time, so that what is worked out from it can be remembered.
+        return self._held_out.setdefault(count, self.train[len(self.train) - count :])
 
     def __repr__(self) -> str:
         return (
             f"Dataset({self.name!r}, {len(self.classes)} classes, {len(self.train):,} training "
             f"and {len(self.test):,} test images)"
         )
-
-
-@lru_cache(maxsize=8)
-def last_of(examples: Examples, count: int) -> Examples:
-    """The same object each time, so that what is worked out from it can be remembered."""
-    return examples[len(examples) - count :]

@@ -10,7 +10,7 @@ import numpy as np
 
 from mnist_core.data.assembling import Found, Labelled
 from mnist_core.data.from_arrays import from_arrays
-from mnist_core.data.limits import check_bytes, check_images
+from mnist_core.data.limits import check_images, check_memory
 from mnist_core.data.names import listed, says_test
 from mnist_core.data.sources import File, is_litter
 from mnist_core.errors import DigitLabError
@@ -74,7 +74,7 @@ def read_idx(file: File) -> np.ndarray:
         dtype = np.dtype(NUMBER_TYPES[number_type])
         size = prod(shape) * dtype.itemsize
         check_images(shape[0], file.path)
-        check_bytes(size, file.path)
+        check_memory(size, file.path)
         content = stream.read(size + 1)
     if len(content) != size:
         raise DigitLabError(

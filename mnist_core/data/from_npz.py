@@ -8,7 +8,7 @@ import numpy as np
 from mnist_core.data.assembling import Found
 from mnist_core.data.dataset import Dataset, Examples
 from mnist_core.data.from_arrays import from_arrays, texts
-from mnist_core.data.limits import check_images
+from mnist_core.data.limits import check_images, check_memory
 from mnist_core.data.names import check_classes, listed
 from mnist_core.data.sources import File, in_zip
 from mnist_core.errors import DigitLabError
@@ -48,9 +48,11 @@ def from_npz(file: File) -> Found | Dataset:
 
 def read_arrays(file: File) -> Arrays:
     with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        members = in_zip(archive, file.path)
+        check_memory(sum(member.size for member in members), file.path)
         return {
             member.name.lower().removesuffix(".npy"): read_array(member, file.path)
-            for member in in_zip(archive, file.path)
+            for member in members
         }
 
 
