@@ -93,8 +93,9 @@ def test_a_deleted_run_leaves_nothing_in_the_end(desk):
     desk.delete(run.id)
     wait_until(lambda: desk.store.purge(older_than=0) or not desk.store.with_deleted())
     kept = finished(desk)
-    assert [path.name for path in desk.store.folder.iterdir()] == [kept.id]
-    with pytest.raises(DigitLabError, match="too long ago"):
+    assert [path.name for path in desk.store.folder.glob("*/")] == [kept.id]
+    assert kept.number == run.number + 1
+    with pytest.raises(DigitLabError, match="the disk needed its room"):
         desk.store.restore(run.id)
 
 

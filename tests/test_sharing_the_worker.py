@@ -23,11 +23,11 @@ def other(lab, desk):
 
 
 @pytest.fixture
-def one_slot(lab, monkeypatch):
-    monkeypatch.setattr(lab.trainings.scheduler._turns, "slots", 1)
+def one_lane(lab, monkeypatch):
+    monkeypatch.setattr(lab.trainings.scheduler._turns, "lanes", 1)
 
 
-def test_a_double_click_starts_one_run_and_a_waiting_run_can_be_cancelled(desk, one_slot):
+def test_a_double_click_starts_one_run_and_a_waiting_run_can_be_cancelled(desk, one_lane):
     settings = unshared(LONG)
     going = desk.train(settings)
     assert desk.train(settings).id == going.id
@@ -47,10 +47,10 @@ def test_a_watched_run_leaves_no_old_weights_in_memory(lab, desk):
     assert watched() is None
     desk.stop(run.id)
     wait_until(lambda: not going.runs)
-    assert going.saver.checkpoint is None
+    assert not going.saver.checkpoints
 
 
-def test_a_long_run_takes_turns_with_someone_else(desk, other, one_slot, monkeypatch):
+def test_a_long_run_takes_turns_with_someone_else(desk, other, one_lane, monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", 0.2)
     long = training(desk)
     assert finished(other).record.status == "finished"
@@ -58,7 +58,7 @@ def test_a_long_run_takes_turns_with_someone_else(desk, other, one_slot, monkeyp
     assert under_way(desk, long, paused_at + 1000).record.active
 
 
-def test_pausing_changes_nothing_about_a_run(desk, other, one_slot, monkeypatch):
+def test_pausing_changes_nothing_about_a_run(desk, other, one_lane, monkeypatch):
     settings = unshared(LONG.changed(epochs=3, shift=1))
     alone = desk.wait(desk.train(settings).id)
     signals, send = [], Task.signal
@@ -105,7 +105,7 @@ def test_a_shared_run_outlives_the_copy_of_whoever_began_it(lab, desk, other):
     assert desk.store.checkpoint(late).optimizer
 
 
-def test_a_download_does_not_wait_for_a_turn(desk, other, one_slot):
+def test_a_download_does_not_wait_for_a_turn(desk, other, one_lane):
     run, long = finished(desk), training(other)
     assert desk.keras_file(run.id).startswith(b"PK")
     assert other.run(long.id).record.active
@@ -134,7 +134,7 @@ def test_a_worn_worker_is_replaced_and_runs_go_on(desk, monkeypatch):
     ],
 )
 def test_limits_refuse_clearly_and_queue_nothing(lab, tmp_path, trials, message):
-    desk = Desk(tmp_path, lab.trainings, Limits(200_000, 20, 2, 15))
+    desk = Desk(tmp_path, lab.trainings, Limits(200_000, 20, 2, 6))
     with pytest.raises(DigitLabError, match=message):
         desk.start_experiment("sweep", "seed", "Sweep", [("run", each) for each in trials])
     assert desk.store.runs() == desk.experiments.all() == []

@@ -30,7 +30,7 @@ def train_with_checkpoints(record, checkpoint=None, stop_after=np.inf):
     trained = train_run(
         record,
         mnist(),
-        checkpoint,
+        checkpoint and {record.batches: checkpoint},
         report=updates.append,
         should_stop=lambda: bool(updates) and updates[-1].record.batches >= stop_after,
     )
@@ -169,7 +169,7 @@ def test_stopping_and_training_more_gives_the_uninterrupted_run():
     stopped, halfway = train_with_checkpoints(new_record(chosen), stop_after=20)
     assert stopped.status == "stopped"
     assert 20 <= stopped.batches < stopped.plan.batches_per_epoch
-    record, resumed = train_with_checkpoints(stopped.continued(chosen), halfway)
+    record, resumed = train_with_checkpoints(stopped.continued(chosen.changed(epochs=2)), halfway)
     assert (record.status, len(record.history["loss"])) == ("finished", 3)
     assert are_equal(whole.weights, resumed.weights)
 

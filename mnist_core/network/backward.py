@@ -90,8 +90,8 @@ def backward(
             return added_up(is_winner * dy[:, :, :, None, None], x, strides, padding), []
         case AveragePooling2D(size, strides, padding):
             inside = windows(np.ones_like(x), size, strides, padding)
-            shares = inside / inside.sum(axis=(3, 4), keepdims=True)
-            return added_up(shares * dy[:, :, :, None, None], x, strides, padding), []
+            fractions = inside / inside.sum(axis=(3, 4), keepdims=True)
+            return added_up(fractions * dy[:, :, :, None, None], x, strides, padding), []
         case GlobalAveragePooling2D():
             return np.ones_like(x) * dy[:, None, None] / (x.shape[1] * x.shape[2]), []
         case BatchNormalization(epsilon):

@@ -8,7 +8,7 @@ from mnist_core.images.pixels import Pixels
 from mnist_core.network.backward import Gradients, loss_gradients
 from mnist_core.network.network import Network
 
-SHARE_OF_THE_LOSS = 0.3
+FRACTION_OF_THE_LOSS = 0.3
 HIGHEST_RATE = 1.0
 SMALLEST_PROBABILITY = 1e-30
 
@@ -32,7 +32,7 @@ def one_step(network: Network, image: Pixels, label: int) -> Step:
     """The rate is chosen to take about a third off the loss, whatever the network's size."""
     before, gradients = probability(network, image, label), loss_gradients(network, image, label)
     steepness = sum(float(np.sum(each**2)) for each in gradients.of_weights)
-    rate = min(SHARE_OF_THE_LOSS * cross_entropy(before) / max(steepness, 1e-30), HIGHEST_RATE)
+    rate = min(FRACTION_OF_THE_LOSS * cross_entropy(before) / max(steepness, 1e-30), HIGHEST_RATE)
     rate = float(f"{rate:.1g}")
     pairs = zip(network.weights, gradients.of_weights, strict=True)
     weights = tuple(weight - np.float32(rate) * gradient for weight, gradient in pairs)

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats
-from mnist_core.network.layers import count_multiplications
+from mnist_core.network.cost import image_cost
 from mnist_core.network.network import Network
 
 
 def affordable(network: Network, examples: Examples, multiplications: float = 3e10) -> Examples:
-    """All of the examples or, for a large network, as many hundreds as take about a second."""
-    hundreds = multiplications / count_multiplications(network.layers) // 100
-    return examples[: 100 * max(int(hundreds), 1)]
+    """All of the examples or, for a large network, a round number that takes about a second."""
+    count = max(int(multiplications / image_cost(network.layers).work), 1)
+    return examples[: count if count < 100 else count - count % 100]
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,6 +84,6 @@ def windows(images: Floats, size: int, strides: int, padding: str, beyond: float
 
 
 def margins(side: int, size: int, strides: int) -> tuple[int, int]:
-    """The padding before and after one side, as TensorFlow shares it out."""
+    """The padding before and after one side, as TensorFlow divides it."""
     missing = max(size - 1 - (side - 1) % strides, 0)
     return missing // 2, missing - missing // 2

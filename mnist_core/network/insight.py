@@ -7,8 +7,9 @@ import numpy as np
 
 from mnist_core.images.pixels import IMAGE_SIDE, Floats, Pixels
 from mnist_core.network.backward import backpropagate
+from mnist_core.network.cost import image_cost, images_in_a_piece
 from mnist_core.network.layers import Conv2D, Dense
-from mnist_core.network.network import Network
+from mnist_core.network.network import Network, in_parts
 
 FADING_STEPS = 8
 SILENCING_BIAS = {"sigmoid": -1e4}  # Every other activation turns a sum of 0 into 0.
@@ -76,5 +77,9 @@ def what_mattered(network: Network, image: Pixels, answer: int) -> Floats:
     strengths = (np.arange(FADING_STEPS) + 0.5) / FADING_STEPS
     faded = (strengths[:, None, None] * image).astype(np.uint8)
     lead = np.eye(len(network.classes), dtype=np.float32)[answer] - 1 / len(network.classes)
-    gradients = backpropagate(network, faded, np.tile(lead, (FADING_STEPS, 1)))
-    return gradients.of_pixels.mean(axis=0) * image / np.float32(255)
+    size = images_in_a_piece(image_cost(network.layers).backward_bytes)
+    gradients = [
+        backpropagate(network, piece, np.tile(lead, (len(piece), 1))).of_pixels
+        for piece in in_parts(faded, size)
+    ]
+    return np.concatenate(gradients).mean(axis=0) * image / np.float32(255)

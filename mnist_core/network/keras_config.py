@@ -14,7 +14,8 @@ from typing import Any
 from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES
 from mnist_core.data.names import check_classes
 from mnist_core.errors import DigitLabError
-from mnist_core.images.pixels import IMAGE_SHAPE
+from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE
+from mnist_core.network.cost import image_cost, window_values
 from mnist_core.network.forward import ACTIVATIONS
 from mnist_core.network.layers import (
     AS_ONE_CHANNEL,
@@ -30,6 +31,7 @@ from mnist_core.network.layers import (
     GlobalAveragePooling2D,
     Layer,
     Layers,
+    LayerSummary,
     MaxPooling2D,
     Pooling,
     Rescaling,
@@ -42,6 +44,9 @@ from mnist_core.network.layers import (
 
 MAX_LAYERS = 200
 MAX_VALUES_IN_A_LAYER = 2_000_000  # For one image, counting every window that a layer looks at.
+MAX_OUTPUTS = 4_000_000  # Of all layers for one image, which looking inside holds at once.
+MAX_WORK = 1_000_000_000  # For one image. Looking inside takes some thirty times as much.
+MAX_UNITS = 8_192
 MAX_MEGABYTES = 100  # An optimiser's state can make the file four times the size of its weights.
 MAX_JSON_MEGABYTES = 2
 CLASSES_FILE = "digit_lab.json"
@@ -403,13 +408,33 @@ def check_size(layers: Layers) -> None:
             f"The model has {parameters:,} parameters. Use one with at most {MAX_PARAMETERS:,}."
         )
     for row in summarise(layers):
-        values = prod(row.output_shape)
-        if isinstance(row.layer, Conv2D):
-            values += prod(row.output_shape[:2]) * row.inputs_per_unit
-        if isinstance(row.layer, Pooling):
-            values *= row.layer.pool_size**2
-        if values > MAX_VALUES_IN_A_LAYER:
-            raise DigitLabError(
-                f"A {type(row.layer).__name__} layer of the model works on {values:,} values for "
-                f"each image. Use fewer filters, to keep it under {MAX_VALUES_IN_A_LAYER:,}."
-            )
+        check_layer_size(row)
+    cost = image_cost(layers)
+    if cost.outputs > MAX_OUTPUTS:
+        raise DigitLabError(
+            f"The model's layers put out {cost.outputs:,} values for each image. Use fewer "
+            f"filters or layers, to keep that under {MAX_OUTPUTS:,}."
+        )
+    if cost.work > MAX_WORK:
+        raise DigitLabError(
+            f"Each image takes the model as long as {cost.work:,} multiplications. Use fewer "
+            f"filters or smaller kernels, to keep that under {MAX_WORK:,}."
+        )
+
+
+def check_layer_size(row: LayerSummary) -> None:
+    layer, name = row.layer, f"A {type(row.layer).__name__} layer of the model"
+    values = window_values(row) + (0 if isinstance(layer, Pooling) else row.outputs)
+    if values > MAX_VALUES_IN_A_LAYER:
+        raise DigitLabError(
+            f"{name} works on {values:,} values for each image. Use fewer filters, to keep it "
+            f"under {MAX_VALUES_IN_A_LAYER:,}."
+        )
+    if isinstance(layer, Dense | Conv2D) and row.output_shape[-1] > MAX_UNITS:
+        raise DigitLabError(
+            f"{name} has {row.output_shape[-1]:,} units. Use at most {MAX_UNITS:,}."
+        )
+    if isinstance(layer, Conv2D | Pooling):
+        side = layer.kernel_size if isinstance(layer, Conv2D) else layer.pool_size
+        if side > IMAGE_SIDE:
+            raise DigitLabError(f"{name} has a window of {side:,}. Use at most {IMAGE_SIDE}.")

@@ -133,8 +133,12 @@ def weight_shapes(layer: Layer, shape: Shape) -> list[Shape]:
             return [(size, size, shape[-1], filters), (filters,)]
         case BatchNormalization():
             return [shape[-1:]] * 4  # Scale, offset, mean and variance.
-        case _:
+        case Rescaling() | Reshape() | Flatten() | Dropout() | Activation():
             return []
+        case MaxPooling2D() | AveragePooling2D() | GlobalAveragePooling2D():
+            return []
+        case _:
+            assert_never(layer)
 
 
 @dataclass(frozen=True)
@@ -166,9 +170,8 @@ class LayerSummary:
         return self.inputs_per_unit * self.outputs
 
 
-def summarise(layers: Layers) -> list[LayerSummary]:
+def summarise(layers: Layers, shape: Shape = IMAGE_SHAPE) -> list[LayerSummary]:
     """Follow one image's shape through the layers."""
-    shape: Shape = IMAGE_SHAPE
     rows = []
     for layer in layers:
         rows.append(LayerSummary(layer, shape, output_shape(layer, shape)))
@@ -178,11 +181,6 @@ def summarise(layers: Layers) -> list[LayerSummary]:
 
 def count_parameters(layers: Layers) -> int:
     return sum(row.parameters for row in summarise(layers))
-
-
-def count_multiplications(layers: Layers) -> int:
-    """The work of reading one image."""
-    return sum(row.multiplications for row in summarise(layers))
 
 
 def to_json(layers: Layers) -> list[tuple[str, dict[str, Any]]]:

@@ -8,19 +8,20 @@ from functools import cache, cached_property, lru_cache
 from itertools import islice
 from math import prod
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from cachetools import TTLCache
+from numpy.typing import NDArray
 
 from mnist_core.data.built_in import DATA_FOLDER
 from mnist_core.data.dataset import DIGIT_NAMES, Examples
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.cost import MOST_IMAGES_IN_A_PIECE, image_cost, images_in_a_piece
 from mnist_core.network.forward import forward
 from mnist_core.network.layers import Layers, count_parameters, from_json, summarise, to_json
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
-IMAGES_AT_ONCE = 64
 CACHED_BYTES, SECONDS_IN_THE_CACHE = 200e6, 4  # An open page asks every 2 seconds.
 
 
@@ -53,25 +54,45 @@ class Network:
             x = forward(layer, weights, x)
             yield x
 
+    def output_of(self, index: int, images: Pixels) -> Floats:
+        """What one layer puts out. The outputs before it are let go on the way."""
+        return next(islice(self.activations(images), index % len(self.layers), None))
+
+    def pieces(self, images: Pixels) -> list[Pixels]:
+        """A convolution unrolls every window, so a whole data set would take gigabytes at once."""
+        return in_parts(images, images_in_a_piece(image_cost(self.layers).forward_bytes))
+
     def probabilities(self, images: Pixels) -> Floats:
         """A probability for each class, for each 28×28 image."""
-        return np.concatenate([list(self.activations(part))[-1] for part in in_parts(images)])
+        return np.concatenate([self.output_of(-1, piece) for piece in self.pieces(images)])
 
     def accuracy(self, examples: Examples) -> float:
         return float(np.mean(self.probabilities(examples.images).argmax(axis=1) == examples.labels))
 
-    def save(self, file: BinaryIO) -> None:
+    def save(self, file: BinaryIO, compact: bool = False) -> None:
+        """A compact file is a quarter of the size. Its kernels are rounded to 255 levels a unit."""
+        arrays: dict[str, Any] = {}
+        for index, weights in enumerate(self.weights):
+            if compact and weights.ndim > 1:
+                arrays[f"arr_{index}"], arrays[f"step_{index}"] = in_whole_steps(weights)
+            else:
+                arrays[f"arr_{index}"] = weights
         about = {"classes": self.classes, "framed": self.framed, "calibrated": self.calibrated}
-        layers = json.dumps(to_json(self.layers))
-        np.savez(file, *self.weights, layers=layers, about=json.dumps(about))
+        np.savez(file, **arrays, layers=json.dumps(to_json(self.layers)), about=json.dumps(about))
 
     def __repr__(self) -> str:
         return f"Network({count_parameters(self.layers):,} parameters, {len(self.classes)} classes)"
 
 
-def in_parts(images: Pixels) -> list[Pixels]:
-    """A convolution unrolls every window, so a whole data set would take gigabytes at once."""
-    return np.split(images, range(IMAGES_AT_ONCE, len(images), IMAGES_AT_ONCE))
+def in_parts(images: Pixels, size: int = MOST_IMAGES_IN_A_PIECE) -> list[Pixels]:
+    return np.split(images, range(size, len(images), size))
+
+
+def in_whole_steps(kernel: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Each weight as a count of steps that fits in a byte, and the size of each unit's step."""
+    largest = np.abs(kernel).reshape(-1, kernel.shape[-1]).max(axis=0)
+    step = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+    return np.rint(kernel / step).astype(np.int8), step
 
 
 def load_network(path: Path) -> Network:
@@ -80,6 +101,7 @@ def load_network(path: Path) -> Network:
         shapes = [shape for row in summarise(layers) for shape in row.weight_shapes]
         weights = tuple(
             archive[f"arr_{index}"].astype(np.float32, copy=False).reshape(shape)
+            * archive.get(f"step_{index}", np.float32(1))
             for index, shape in enumerate(shapes)
         )
         if "about" not in archive:  # Stored format 1 knew only digits.
@@ -104,12 +126,6 @@ def cached_network(path: Path) -> Network:
     with IN_USE_LOCK:
         IN_USE[key] = network
     return network
-
-
-def forget_networks(folder: Path) -> None:
-    with IN_USE_LOCK:
-        for key in [key for key in IN_USE if key[0].parent == folder]:
-            IN_USE.pop(key, None)
 
 
 @cache

@@ -4,34 +4,42 @@ import numpy as np
 
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.network.forward import softmax
-from mnist_core.network.network import Network, in_parts
+from mnist_core.network.evaluation import affordable
+from mnist_core.network.forward import forward, softmax
+from mnist_core.network.network import Network
 
 RIDGE = 0.01
 PULL_SOFTNESS = 1.3
 MOST_ON_A_RING = 12
+MOST_FEATURES = 512
 
 
 def unit_outputs(network: Network, index: int, images: Pixels) -> Floats:
     """A row for each image, with each unit's output or each filter's strongest."""
     rows = []
-    for part in in_parts(images):
-        output = next(each for i, each in enumerate(network.activations(part)) if i == index)
-        rows.append(output.reshape(len(part), -1, output.shape[-1]).max(axis=1))
+    for piece in network.pieces(images):
+        output = network.output_of(index, piece)
+        rows.append(output.reshape(len(piece), -1, output.shape[-1]).max(axis=1))
     return np.concatenate(rows)
 
 
 def last_hidden(network: Network, images: Pixels) -> tuple[Floats, Floats]:
-    """What the output layer is handed for each image, and the probabilities that it gives."""
-    pairs = [list(network.activations(part))[-2:] for part in in_parts(images)]
-    features, probabilities = map(np.concatenate, zip(*pairs, strict=True))
-    return features, probabilities
+    """What the output layer is handed for each image, and the probabilities that it gives.
+
+    A very wide layer, or the image itself, is boiled down by the output layer's kernel.
+    """
+    kernel, bias = network.layer_weights[-1]
+    features, probabilities = [], []
+    for piece in network.pieces(images):
+        handed = network.output_of(-2, piece)
+        features.append(handed @ kernel if is_boiled_down(network) else handed)
+        probabilities.append(forward(network.layers[-1], (kernel, bias), handed))
+    return np.concatenate(features), np.concatenate(probabilities)
 
 
-def map_features(network: Network, features: Floats) -> Floats:
-    """A very wide layer, or the image itself, is first boiled down by the output layer."""
-    kernel, _ = network.weights[-2:]
-    return features if features.shape[1] <= 512 else features @ kernel
+def is_boiled_down(network: Network) -> bool:
+    kernel, _ = network.layer_weights[-1]
+    return len(kernel) > MOST_FEATURES
 
 
 def fit_map(network: Network, examples: Examples) -> Floats:
@@ -39,7 +47,8 @@ def fit_map(network: Network, examples: Examples) -> Floats:
 
     It is one matrix, so the same view serves every moment of a run, and the points never jump.
     """
-    features = with_ones(map_features(network, last_hidden(network, examples.images)[0]))
+    examples = affordable(network, examples)
+    features = with_ones(last_hidden(network, examples.images)[0])
     spread = features.T @ features
     damping = RIDGE * np.trace(spread) / len(spread) * np.eye(len(spread))
     targets = class_places(len(network.classes))[examples.labels]
@@ -53,9 +62,10 @@ def on_map(network: Network, features: Floats, view: Floats) -> Floats:
     output layer sees in it.
     """
     kernel, bias = network.weights[-2:]
-    softened = np.divide(features @ kernel + bias, PULL_SOFTNESS, dtype=np.float32)
+    sums = features if is_boiled_down(network) else features @ kernel
+    softened = np.divide(sums + bias, PULL_SOFTNESS, dtype=np.float32)
     pull = softmax(softened) @ class_places(len(bias))
-    return 0.4 * with_ones(map_features(network, features)) @ view + pull
+    return 0.4 * with_ones(features) @ view + pull
 
 
 def class_places(count: int) -> Floats:

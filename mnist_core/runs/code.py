@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from difflib import SequenceMatcher
+from typing import assert_never
 
 from mnist_core.network import layers as described
 from mnist_core.runs.plan import Plan
@@ -17,13 +18,21 @@ def keras_code(plans: Sequence[Plan], batches: int | None = None) -> list[str]:
     # Keras can change a dropout layer's rate later, but only if it was built with one above 0.
     first = replace(plans[0], settings=plans[0].settings.changed(dropout=max(dropouts)))
     lines = [*data_code(first), *model_code(first)]
-    for plan, end in zip(plans, ends, strict=True):
-        if plan.start:
-            lines.append("# Train more, with a fresh optimiser.")
+    for index, (plan, end) in enumerate(zip(plans, ends, strict=True)):
+        # A Keras optimiser cannot be given another schedule.
+        schedules = {each.settings.schedule for each in plans[index - 1 : index + 1]}
+        keeps_optimizer = index > 0 and schedules == {"constant"}
+        if index:
+            lines.append(
+                f"# Train more, with {'the same' if keeps_optimizer else 'a fresh'} optimiser."
+            )
         if len(dropouts) > 1 and plan.settings.hidden:
             lines.append("[dropout] = [each for each in model.layers if hasattr(each, 'rate')]")
             lines.append(f"dropout.rate = {plan.settings.dropout}")
-        lines += [*compile_code(plan), *fit_code(plan, end - plan.start)]
+        lines += compile_code(plan, keeps_optimizer)
+        # An earlier plan is trained just as far as the model that the next one went on from.
+        stops_early = plan is plans[-1] and plan.settings.early_stopping > 0
+        lines += fit_code(plan, end - plan.start, stops_early)
     return lines
 
 
@@ -76,7 +85,7 @@ def model_code(plan: Plan) -> list[str]:
         reshape = layer_code(described.AS_ONE_CHANNEL)
         rest = [code for code in layers if code != reshape]
         layers = [reshape, *augmentation_code(plan.settings), *rest]
-    listed = [f"    layers.{code}," for code in layers]
+    listed = [line for code in layers for line in f"    layers.{code},".splitlines()]
     return ["model = keras.Sequential([", "    keras.Input((28, 28)),", *listed, "])"]
 
 
@@ -97,11 +106,26 @@ def layer_code(layer: described.Layer) -> str:
             return f"Reshape({shape})"
         case described.Flatten():
             return "Flatten()"
+        case (
+            described.Conv2D()
+            | described.MaxPooling2D()
+            | described.AveragePooling2D()
+            | described.GlobalAveragePooling2D()
+            | described.BatchNormalization()
+            | described.Activation()
+            | described.Rescaling()
+        ):
+            arguments = ", ".join(f"{name}={json.dumps(v)}" for name, v in asdict(layer).items())
+            return f"{type(layer).__name__}({arguments})"
         case _:
-            raise NotImplementedError(f"There is no way to write {layer} as code.")
+            assert_never(layer)
 
 
 def augmentation_code(settings: Settings) -> list[str]:
+    """A run blends neighbouring pixels once, however many ways it distorts an image.
+
+    If every layer blended them, strokes would be up to twice as wide in training as in the test.
+    """
     moves = [
         (settings.shift, f"RandomTranslation({settings.shift} / 28, {settings.shift} / 28"),
         (settings.rotation, f"RandomRotation({settings.rotation} / 360"),
@@ -109,10 +133,11 @@ def augmentation_code(settings: Settings) -> list[str]:
         (settings.stretch, f"RandomZoom(0, {settings.stretch}"),
         (settings.stretch, f"RandomShear({settings.stretch}"),
     ]
-    return [f'{code}, fill_mode="constant")' for amount, code in moves if amount]
+    *others, last = (f'{code}, fill_mode="constant"' for amount, code in moves if amount)
+    return [*(f'{code},\n        interpolation="nearest")' for code in others), f"{last})"]
 
 
-def compile_code(plan: Plan) -> list[str]:
+def compile_code(plan: Plan, keeps_optimizer: bool) -> list[str]:
     settings = plan.settings
     lines, rate = [], RULES["learning_rate"].write(settings.learning_rate)
     if settings.schedule == "cosine":
@@ -128,6 +153,10 @@ def compile_code(plan: Plan) -> list[str]:
             lines.append(f"validation = validation[0], {one_hot('validation[1]', plan)}")
     decay_code = f", weight_decay={settings.weight_decay}" if settings.weight_decay else ""
     optimizer = f"optimizers.{RULES['optimizer'].show(settings.optimizer)}({rate}{decay_code})"
+    if keeps_optimizer:
+        optimizer = "model.optimizer"
+        lines.append(f"model.optimizer.learning_rate = {rate}")
+        lines.append(f"model.optimizer.weight_decay = {settings.weight_decay or None}")
     loss = "loss" if settings.label_smoothing else '"sparse_categorical_crossentropy"'
     return [*lines, f'model.compile({optimizer}, metrics=["accuracy"],', f"    loss={loss})"]
 
@@ -136,19 +165,37 @@ def one_hot(name: str, plan: Plan) -> str:
     return f"np.eye({len(plan.data.classes)})[{name}]"
 
 
-def fit_code(plan: Plan, batches: int) -> list[str]:
-    settings, options = plan.settings, []
-    if plan.validation_size and needs_own_split(plan):
-        options.append("validation_data=validation")
-    elif plan.validation_size:
-        options.append(f"validation_split={settings.validation_split}")
-    lines = []
-    if settings.early_stopping:
-        lines.append(f"stop = EarlyStopping(patience={settings.early_stopping},")
-        lines.append("    restore_best_weights=True)")
-        options.append("callbacks=[stop]")
+def fit_code(plan: Plan, batches: int, stops_early: bool) -> list[str]:
     epochs, rest = divmod(batches, plan.batches_per_epoch)
-    for length in [f"epochs={epochs}"] * bool(epochs) + [f"steps_per_epoch={rest}"] * bool(rest):
-        call = f"model.fit(x, y, {length}, batch_size={settings.batch_size}"
-        lines += [f"{call},", f"    {', '.join(options)})"] if options else [f"{call})"]
-    return lines
+    lengths = [f"steps_per_epoch={rest}"] if rest else []
+    lengths += [f"epochs={epochs}"] if epochs else []
+    if not lengths:
+        return []
+    lines = [line for length in lengths[:-1] for line in fit_call(plan, length)]
+    if not stops_early:
+        return [*lines, *fit_call(plan, lengths[-1])]
+    stop = f"stop = EarlyStopping(patience={plan.settings.early_stopping},"
+    lines += [stop, "    restore_best_weights=True)"]
+    last_call = fit_call(plan, lengths[-1], "callbacks=[stop]")
+    if not plan.start:
+        return [*lines, *last_call]
+    held = plan.validation_size
+    validation = "*validation" if needs_own_split(plan) else f"x[-{held}:], y[-{held}:]"
+    return [
+        "best_weights = model.get_weights()",
+        f"best_loss, _ = model.evaluate({validation})",
+        *lines,
+        "stop.baseline = best_loss",
+        *last_call,
+        "if stop.best >= best_loss:  # No new epoch beat the model that it went on from.",
+        "    model.set_weights(best_weights)",
+    ]
+
+
+def fit_call(plan: Plan, length: str, *options: str) -> list[str]:
+    if plan.validation_size and needs_own_split(plan):
+        options = ("validation_data=validation", *options)
+    elif plan.validation_size:
+        options = (f"validation_split={plan.settings.validation_split}", *options)
+    call = f"model.fit(x, y, {length}, batch_size={plan.settings.batch_size}"
+    return [f"{call},", f"    {', '.join(options)})"] if options else [f"{call})"]

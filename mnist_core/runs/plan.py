@@ -14,9 +14,10 @@ from mnist_core.images.pixels import Floats
 from mnist_core.network.layers import Layers, count_parameters
 from mnist_core.settings.settings import Settings
 
-WARM_UP_SHARE = 0.15
+WARM_UP_FRACTION = 0.15
 FEWEST_CHECKS, MOST_CHECKS_PER_EPOCH = 8, 4
 FEWEST_POINTS = 20
+MOST_EPOCHS_REPLAYED_IN_FULL = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Plan:
     train_size: int
     """How many different images the network learns from."""
     start: int = 0
+    finishes_epoch_first: bool = False
+    """Whether the rest of an epoch that Stop broke off comes before its own, or is their first."""
 
     @cached_property
     def layers(self) -> Layers:
@@ -46,19 +49,31 @@ class Plan:
         return self.train_size * self.settings.copies
 
     @property
+    def batch_size(self) -> int:
+        return min(self.settings.batch_size, self.epoch_size)
+
+    @property
     def batches_per_epoch(self) -> int:
         return ceil(self.epoch_size / self.settings.batch_size)
 
     @property
     def end(self) -> int:
-        """An epoch that Stop broke off counts as the first of the next plan."""
-        whole_epochs = self.start // self.batches_per_epoch
-        return (whole_epochs + self.settings.epochs) * self.batches_per_epoch
+        epochs_before = self.start // self.batches_per_epoch + self.finishes_epoch_first
+        return (epochs_before + self.settings.epochs) * self.batches_per_epoch
 
     @cached_property
     def early_snapshots(self) -> set[int]:
         """Batches 1, 2, 4, 8… of the first epoch, where most of the learning happens."""
         return {2**power for power in range((self.batches_per_epoch - 1).bit_length())}
+
+    @cached_property
+    def frames(self) -> set[int]:
+        """The batches that the replay shows before the end. A long run's are epochs 1, 2, 4, 8…"""
+        per_epoch = self.batches_per_epoch
+        ends = list(range((self.start // per_epoch + 1) * per_epoch, self.end, per_epoch))
+        if self.settings.epochs > MOST_EPOCHS_REPLAYED_IN_FULL:
+            ends = [ends[2**power - 1] for power in range(len(ends).bit_length())]
+        return {self.start, *(each for each in self.early_snapshots if each > self.start), *ends}
 
     @cached_property
     def validation_batches(self) -> set[int]:
@@ -87,7 +102,7 @@ class Plan:
     @property
     def schedule_lengths(self) -> tuple[int, int]:
         """The steps of warm-up, and of decay."""
-        warm_up = int((self.end - self.start) * WARM_UP_SHARE)
+        warm_up = int((self.end - self.start) * WARM_UP_FRACTION)
         return warm_up, self.end - self.start - warm_up
 
     def learning_rates(self, first: int, last: int) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from math import floor
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,9 @@ class Checkpoint:
     weights: tuple[Floats, ...]
     optimizer: tuple[NDArray[np.generic], ...]
 
+    def save_optimizer(self, file: BinaryIO) -> None:
+        np.savez(file, *self.optimizer)
+
 
 @dataclass(frozen=True, repr=False)
 class Record:
@@ -59,6 +62,8 @@ class Record:
     test_accuracy: float | None = None
     validation_bits: str = ""
     """Whether each validation image was read correctly, as bits in base64."""
+    since_point: tuple[float, ...] = ()
+    """While a run is set aside: the loss, hits and images that are not yet in a point."""
 
     @property
     def plan(self) -> Plan:
@@ -84,6 +89,36 @@ class Record:
     def kept(self) -> int:
         """The snapshot that is this run's model."""
         return self.snapshots[-1] if self.best is None else self.best
+
+    @property
+    def best_so_far(self) -> int | None:
+        """With early stopping, the snapshot to go back to. It may be the one that it began from."""
+        if not self.settings.early_stopping:
+            return None
+        others = (self.plan.start,) if self.active else (self.plan.start, self.batches)
+        losses = {
+            point.batch: point.val_loss
+            for point in self.points
+            if point.batch >= self.plan.start and point.val_loss is not None
+            if point.batch % self.plan.batches_per_epoch == 0 or point.batch in others
+            if point.batch in self.snapshots
+        }
+        return min(losses, key=losses.__getitem__, default=None)
+
+    @property
+    def exact_snapshots(self) -> set[int]:
+        """Those that training may go on from, and that therefore keep a whole checkpoint."""
+        if not self.snapshots:
+            return set()
+        best = self.best_so_far if self.active else None
+        return {self.kept} if best is None else {self.kept, best}
+
+    def with_snapshot(self) -> "Record":
+        """This snapshot replaces the latest, unless the replay or early stopping needs that."""
+        grown = replace(self, snapshots=(*self.snapshots, self.batches))
+        needed = self.plan.frames | replace(grown, status="training").exact_snapshots
+        kept = (batch for batch in grown.snapshots if batch < self.plan.start or batch in needed)
+        return replace(self, snapshots=tuple(kept))
 
     @property
     def epochs(self) -> float:
@@ -129,10 +164,19 @@ class Record:
     @property
     def result(self) -> Point | None:
         """The epoch that this run's model comes from."""
-        reached = [
-            point for point in self.by_epoch if self.best is None or point.batch <= self.best
-        ]
-        return reached[-1] if reached else None
+        if self.best is None:
+            return self.by_epoch[-1] if self.by_epoch else None
+        whole_epoch = next((point for point in self.by_epoch if point.batch == self.best), None)
+        return whole_epoch or self.wound_back().result
+
+    @property
+    def validation_accuracy(self) -> float | None:
+        """Of the model that is kept, on all of its validation images."""
+        if self.status == "diverged" or not self.snapshots:
+            return None
+        if len(self.validation_hits):
+            return round(float(self.validation_hits.mean()), 6)  # As its point is.
+        return self.validation_accuracy_at(self.kept)
 
     def validation_accuracy_at(self, batch: int) -> float | None:
         return next((point.val_accuracy for point in self.points if point.batch == batch), None)
@@ -149,10 +193,9 @@ class Record:
         return Network(self.plan.layers, weights, self.data.classes, self.data.framed)
 
     def continued(self, settings: Settings) -> "Record":
-        """The record of a new run, which trains on for `settings.epochs` more epochs."""
+        """The record of a new run, which takes this one's model at least `settings.epochs` on."""
         if not self.can_continue:
             raise DigitLabError("Only a run that has ended with a working model can train more.")
-        settings = settings.changed(data=self.settings.data)
         for name in self.settings.differences(settings):
             if name not in CHANGEABLE and self.settings.uses(name):
                 raise DigitLabError(
@@ -161,21 +204,24 @@ class Record:
                 )
         if settings.early_stopping and not self.plan.validation_size:
             raise DigitLabError("Early stopping needs validation images, and this run has none.")
-        done = [plan for plan in self.plans if plan.start < self.batches]
-        return Record(
-            plans=(*done, replace(self.plan, settings=settings, start=self.batches)),
-            batches=self.batches,
-            seconds=self.seconds,
-            points=self.points,
-            snapshots=self.snapshots,
-        )
+        done = [plan for plan in self.plans if plan.start < self.kept]
+        is_mid_epoch = self.kept % self.plan.batches_per_epoch > 0
+        plan = Plan(settings, self.data, self.plan.train_size, self.kept, is_mid_epoch)
+        return replace(self.wound_back(), plans=(*done, plan))
 
-    def cut_short(self, message: str) -> "Record":
-        """The record of a run that failed, wound back to its last kept weights."""
-        batches = self.snapshots[-1] if self.snapshots else 0
-        points = tuple(point for point in self.points if point.batch <= batches)
+    def cut_short(self, message: str, status: Status = "failed") -> "Record":
+        """The record of a run that could not go on, as it was at its last kept weights."""
+        return replace(self.wound_back(), status=status, message=message)
+
+    def wound_back(self) -> "Record":
+        """Only what led to the model that is kept, and no scores."""
+        batches = self.kept if self.snapshots else 0
         return Record(
-            self.plans, "failed", message, batches, self.seconds, 0, points, self.snapshots
+            self.plans,
+            batches=batches,
+            seconds=self.seconds,
+            points=tuple(point for point in self.points if point.batch <= batches),
+            snapshots=tuple(batch for batch in self.snapshots if batch <= batches),
         )
 
     def __repr__(self) -> str:

@@ -1,8 +1,10 @@
 """One person's runs on disk. docs/storage.md gives the format."""
 
+import re
 import shutil
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -20,9 +22,8 @@ from mnist_core.files import (
     read_json,
     share_file,
     write_json,
-    writing,
 )
-from mnist_core.network.network import Network, cached_network
+from mnist_core.network.network import Network, cached_network, load_network
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Checkpoint, Point, Record
 from mnist_core.settings.settings import Settings
@@ -30,6 +31,7 @@ from mnist_core.settings.settings import Settings
 INTERRUPTED = "Digit Lab was closed during this run. What it had finished is kept."
 DAMAGED_WEIGHTS = "This run's saved weights are damaged or missing. Train it again."
 SECONDS_TO_UNDO = 600
+SNAPSHOT_FILE = re.compile(r"(frame|weights|optimizer)-(\d+)\.npz")
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,7 +52,8 @@ class Run:
     @property
     def description(self) -> str:
         epochs = self.record.epochs_shown
-        return " · ".join(filter(None, [self.label, f"{epochs} epoch{'s' * (epochs != '1')}"]))
+        length = "1 epoch" if epochs == "1" else f"{epochs} epochs"
+        return f"{self.label} · {length}" if self.label else length
 
     @property
     def title(self) -> str:
@@ -66,9 +69,19 @@ class RunStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.damaged: list[str] = []
+        self.on_change: Callable[[], None] = lambda: None
+        """Called after every change to the runs, on any thread and with locks held. Be quick."""
         self._runs: dict[str, Run] = {}
         self._saved: dict[str, Record] = {}
         """Each run's record as it is on the disk. Every file that it names is there too."""
+        self._in_training: dict[str, Network] = {}
+        self._undo_began: dict[str, float] = {}
+        """By the monotonic clock, which nobody can set."""
+        self._removed_for_room: set[str] = set()
+        self._last_number = 0
+        """The highest that a run had before it was purged."""
+        with suppress(OSError, ValueError, TypeError):
+            self._last_number = int(read_json(folder / "last-number.json"))
         self._lock = threading.RLock()
         for path in sorted(folder.glob("*/run.json")):
             try:
@@ -82,40 +95,49 @@ class RunStore:
         return [run for run in self.with_deleted() if not run.deleted_at]
 
     def with_deleted(self) -> list[Run]:
-        return list(self._runs.values())
+        return sorted(self._runs.copy().values(), key=lambda run: run.number)
 
     def get(self, run_id: str) -> Run | None:
         run = self._runs.get(run_id)
         return run if run and not run.deleted_at else None
 
     def next_number(self) -> int:
-        return max((run.number for run in self.with_deleted()), default=0) + 1
+        return max([self._last_number, *(run.number for run in self.with_deleted())]) + 1
 
     def add(self, run: Run) -> None:
         with self._lock:
             write_run(self.folder / run.id / "run.json", run)
             self._runs[run.id], self._saved[run.id] = run, run.record
+            self._in_training.pop(run.id, None)
+            self._discard_overtaken_files(run)
+        self.on_change()
 
     def show(self, run_id: str, **changes: Any) -> None:
         """Change a run in memory only."""
         with self._lock:
             if run_id in self._runs:
                 self._runs[run_id] = replace(self._runs[run_id], **changes)
+                self.on_change()
+
+    def show_training(self, run_id: str, record: Record, network: Network | None) -> None:
+        """The network is that of the latest snapshot, unless that is on the disk."""
+        with self._lock:
+            if network and run_id in self._runs:
+                self._in_training[run_id] = network
+            self.show(run_id, record=record)
 
     def save(self, run_id: str, record: Record) -> None:
         """Store a record, whose weights and optimiser state must be on the disk already."""
         with self._lock:
             if run_id in self._runs:
-                before = self._saved[run_id]
                 self.add(replace(self._runs[run_id], record=record))
-                if before.snapshots and before.snapshots[-1:] != record.snapshots[-1:]:
-                    discard(self.optimizer_file(run_id, before.snapshots[-1]))
 
     def fail(self, run_id: str, message: str) -> None:
         """End a run at what was last saved, and say why."""
         with self._lock:
             if run_id in self._runs:
                 record = self._saved[run_id].cut_short(message)
+                self._in_training.pop(run_id, None)
                 self.show(run_id, record=record)
                 with suppress(DigitLabError):  # The disk itself may be the reason.
                     self.save(run_id, record)
@@ -125,12 +147,16 @@ class RunStore:
 
     def delete(self, run_id: str) -> None:
         """The run's files stay for a while, so that this can be undone."""
+        self._undo_began[run_id] = time.monotonic()
         try:
             self._amend(run_id, deleted_at=time.time())
         except DigitLabError:  # A full disk cannot take even that, and needs the room.
-            self.remove(run_id)
+            if run := self._runs.get(run_id):
+                self._retire(run, for_room=True)
 
     def restore(self, run_id: str) -> None:
+        if run_id in self._removed_for_room:
+            raise DigitLabError("That run cannot be brought back: the disk needed its room.")
         if run_id not in self._runs:
             raise DigitLabError("That run was deleted too long ago to bring back.")
         self._amend(run_id, deleted_at=None)
@@ -138,10 +164,11 @@ class RunStore:
     def purge(self, older_than: float = SECONDS_TO_UNDO) -> None:
         """A run that is still stopping is left for next time, as it has more files to write."""
         for run in self.with_deleted():
-            is_due = run.deleted_at and time.time() - run.deleted_at >= older_than
-            if is_due and not run.record.active:
-                with suppress(DigitLabError):
-                    self.remove(run.id)
+            if run.deleted_at and not run.record.active:
+                age = time.monotonic() - self._undo_began[run.id]
+                if age >= older_than:
+                    with suppress(DigitLabError):
+                        self._retire(run, for_room=age < SECONDS_TO_UNDO)
 
     def remove(self, run_id: str) -> None:
         """Delete a run for good."""
@@ -152,7 +179,12 @@ class RunStore:
                 shutil.rmtree(self.folder / run_id, ignore_errors=True)
                 self._runs.pop(run_id, None)
                 self._saved.pop(run_id, None)
+                self._in_training.pop(run_id, None)
                 self.damaged = [other for other in self.damaged if other != run_id]
+                self.on_change()
+
+    def frame_file(self, run_id: str, batch: int) -> Path:
+        return self.folder / run_id / f"frame-{batch}.npz"
 
     def weights_file(self, run_id: str, batch: int) -> Path:
         return self.folder / run_id / f"weights-{batch}.npz"
@@ -162,18 +194,44 @@ class RunStore:
 
     def network(self, run: Run, batch: int | None = None) -> Network:
         """The run's model, or its network as it was after a snapshot's batch."""
-        with or_damaged(DAMAGED_WEIGHTS):
-            batch = run.record.kept if batch is None else batch
-            return cached_network(self.weights_file(run.id, batch))
+        with self._lock, or_damaged(DAMAGED_WEIGHTS):
+            kept = self._runs.get(run.id, run).record.kept  # A run in training may have moved on.
+            batch = kept if batch is None else batch
+            if batch == kept and run.id in self._in_training:
+                return self._in_training[run.id]
+            exact = self.weights_file(run.id, batch)
+            is_exact = batch == kept or exact.exists()
+            return cached_network(exact if is_exact else self.frame_file(run.id, batch))
 
     def checkpoint(self, run: Run) -> Checkpoint:
-        batch = run.record.snapshots[-1]
-        path = self.optimizer_file(run.id, batch)
-        with or_damaged(DAMAGED_WEIGHTS), path.open("rb") as file, np.load(file) as archive:
-            return Checkpoint(self.network(run, batch).weights, tuple(archive.values()))
+        """That of the run's model."""
+        return RunRef(self, run.id).checkpoint(run.record, run.record.kept)
+
+    def _retire(self, run: Run, for_room: bool) -> None:
+        """Remove a run that people have seen, so that no other gets its number."""
+        with self._lock:
+            self.remove(run.id)
+            if for_room:
+                self._removed_for_room.add(run.id)
+            if run.number >= self.next_number():
+                self._last_number = run.number
+                with suppress(DigitLabError):
+                    write_json(self.folder / "last-number.json", run.number)
+
+    def _discard_overtaken_files(self, run: Run) -> None:
+        """Where there is no frame, as in a run from an older version, the weights stay."""
+        exact, snapshots = run.record.exact_snapshots, run.record.snapshots
+        for path in (self.folder / run.id).glob("*.npz"):
+            if (name := SNAPSHOT_FILE.fullmatch(path.name)) and int(name[2]) not in exact:
+                kind, batch = name[1], int(name[2])
+                replayed = "frame" if self.frame_file(run.id, batch).exists() else "weights"
+                if kind != replayed or batch not in snapshots:
+                    discard(path)
 
     def _open(self, run: Run) -> None:
         self._saved[run.id] = run.record
+        if run.deleted_at:
+            self._undo_began[run.id] = time.monotonic() - max(time.time() - run.deleted_at, 0)
         if run.record.active:
             run = replace(run, record=run.record.cut_short(INTERRUPTED))
             for path in (self.folder / run.id).glob(f"*{UNFINISHED}"):
@@ -188,6 +246,7 @@ class RunStore:
                     self.folder / run_id / "run.json", replace(run, record=self._saved[run_id])
                 )
                 self._runs[run_id] = run
+                self.on_change()
 
 
 @dataclass(frozen=True)
@@ -197,34 +256,52 @@ class RunRef:
     store: RunStore
     id: str
 
+    def frame_file(self, batch: int) -> Path:
+        return self.store.frame_file(self.id, batch)
+
     def weights_file(self, batch: int) -> Path:
         return self.store.weights_file(self.id, batch)
 
     def optimizer_file(self, batch: int) -> Path:
         return self.store.optimizer_file(self.id, batch)
 
+    def stored_optimizer(self, record: Record, batch: int) -> Path:
+        """Version 0.2.0 kept only the last epoch's state, which is the nearest to its best's."""
+        own = self.optimizer_file(batch)
+        return own if own.exists() or record.best is None else self.optimizer_file(record.batches)
 
-def share_weights(source: RunRef, target: RunRef, record: Record) -> None:
+    def checkpoint(self, record: Record, batch: int) -> Checkpoint:
+        path = self.stored_optimizer(record, batch)
+        with or_damaged(DAMAGED_WEIGHTS), path.open("rb") as file, np.load(file) as archive:
+            weights = load_network(self.weights_file(batch)).weights
+            return Checkpoint(weights, tuple(archive.values()))
+
+
+def link_snapshots(source: RunRef, target: RunRef, record: Record) -> None:
+    """Give a run the files that another has so far, as hard links."""
     for batch in record.snapshots:
-        share_file(source.weights_file(batch), target.weights_file(batch))
+        for file_of in (RunRef.frame_file, RunRef.weights_file, RunRef.optimizer_file):
+            if file_of(source, batch).exists():
+                share_file(file_of(source, batch), file_of(target, batch))
 
 
 def share_model(source: RunRef, target: RunRef, record: Record) -> None:
     """Give a run all the files of one that has ended."""
-    share_weights(source, target, record)
-    share_file(*(run.optimizer_file(record.snapshots[-1]) for run in (source, target)))
-
-
-def save_optimizer(path: Path, checkpoint: Checkpoint) -> None:
-    with writing(path) as file:
-        np.savez(file, *checkpoint.optimizer)
+    link_snapshots(source, target, record)
+    share_file(source.stored_optimizer(record, record.kept), target.optimizer_file(record.kept))
 
 
 def write_run(path: Path, run: Run) -> None:
     record = {each.name: getattr(run.record, each.name) for each in fields(Record)}
+    del record["since_point"]  # It matters only until the server closes.
     record["data"] = asdict(run.record.data)
     record["plans"] = [
-        {"settings": vars(plan.settings), "train_size": plan.train_size, "start": plan.start}
+        {
+            "settings": vars(plan.settings),
+            "train_size": plan.train_size,
+            "start": plan.start,
+            "finishes_epoch_first": plan.finishes_epoch_first,
+        }
         for plan in run.record.plans
     ]
     write_json(
@@ -242,7 +319,13 @@ def parse_run(run_id: str, content: dict[str, Any]) -> Run:
     stored = dict(content["record"])
     data = DataSummary(**stored.pop("data"))
     stored["plans"] = tuple(
-        Plan(Settings(**plan["settings"]), data, plan["train_size"], plan["start"])
+        Plan(
+            Settings(**plan["settings"]),
+            data,
+            plan["train_size"],
+            plan["start"],
+            plan.get("finishes_epoch_first", False),
+        )
         for plan in stored["plans"]
     )
     stored["points"] = tuple(Point(*point) for point in stored["points"])

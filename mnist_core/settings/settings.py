@@ -8,8 +8,6 @@ from mnist_core.errors import DigitLabError
 from mnist_core.network import layers as layer
 from mnist_core.settings.rules import Rule
 
-MAX_NUMBERS_IN_A_BATCH = 100_000_000  # What all layers put out for one batch: 400 MB.
-
 
 def setting(default: Any, **rule: Any) -> Any:
     return field(default=default, metadata={"rule": Rule(default=default, **rule)})
@@ -283,11 +281,6 @@ class Settings:
             raise DigitLabError(
                 f"Those layers make {parameters:,} parameters, and the limit is "
                 f"{layer.MAX_PARAMETERS:,}. Use smaller layers."
-            )
-        if self.batch_size * sum(row.outputs for row in rows) > MAX_NUMBERS_IN_A_BATCH:
-            raise DigitLabError(
-                f"A batch of {self.batch_size:,} would not fit in memory with those layers. Use a "
-                "smaller batch size, or fewer filters."
             )
 
 

@@ -12,6 +12,7 @@ from mnist_core.images.augment import augment
 from mnist_core.runs.plan import Plan, training_indices
 
 IMAGES_PER_BLOCK = 16_384
+MOST_SHUFFLED_AT_ONCE = 250_000
 HELPERS = ThreadPoolExecutor(thread_name_prefix="feed")
 
 
@@ -45,9 +46,9 @@ class Feed:
     def _block(self, start: int) -> Examples:
         settings = self.plan.settings
         epoch, within = divmod(start, self.plan.batches_per_epoch)
-        order = shuffled(self.plan.epoch_size, settings.seed, epoch)
-        places = order[within * settings.batch_size :][: self.block_batches * settings.batch_size]
-        chosen = self.indices[places % len(self.indices)]
+        first = within * settings.batch_size
+        last = min(first + self.block_batches * settings.batch_size, self.plan.epoch_size)
+        chosen = self.indices[order(self.plan, epoch, first, last)]
         images = self.images[chosen]
         if settings.augmented:
             random = np.random.default_rng([settings.seed, epoch, within + 1])
@@ -56,13 +57,26 @@ class Feed:
         return Examples(images, self.labels[chosen])
 
 
+def order(plan: Plan, epoch: int, first: int, last: int) -> NDArray[np.intp]:
+    """Which training image is at each of these places of an epoch.
+
+    Thousands of copies are too many to shuffle together, so they go in rounds of whole copies.
+    """
+    size = MOST_SHUFFLED_AT_ONCE // plan.train_size * plan.train_size
+    rounds = [
+        shuffled(min(size, plan.epoch_size - number * size), plan.settings.seed, epoch, number)
+        for number in range(first // size, ceil(last / size))
+    ]
+    return np.concatenate(rounds)[first % size :][: last - first] % plan.train_size
+
+
 @lru_cache(maxsize=8)
-def shuffled(count: int, seed: int, epoch: int) -> NDArray[np.intp]:
-    return np.random.default_rng([seed, epoch]).permutation(count)
+def shuffled(count: int, seed: int, epoch: int, round_number: int) -> NDArray[np.intp]:
+    return np.random.default_rng([seed, epoch, 0, round_number]).permutation(count)
 
 
 def spoiled_labels(plan: Plan, data: Dataset, indices: NDArray[np.intp]) -> NDArray[np.uint8]:
-    """The data's labels, with the chosen share of the training ones made random."""
+    """The data's labels, with the chosen fraction of the training ones made random."""
     random, labels = np.random.default_rng(plan.settings.seed).spawn(1)[0], data.train.labels.copy()
     spoiled = random.permutation(indices)[: round(plan.settings.wrong_labels * len(indices))]
     labels[spoiled] = random.integers(len(data.classes), size=len(spoiled))

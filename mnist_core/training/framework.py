@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from mnist_core.training.cores import usable_cores
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # It halves the time of a convolution.
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")  # Or one process takes a whole GPU.
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
-CORES = os.cpu_count() or 1
+CORES = usable_cores()
 
 
 @contextmanager

@@ -11,7 +11,8 @@ from mnist_core.images.pixels import Floats
 from mnist_core.runs.plan import Plan
 from mnist_core.training.feed import Feed
 from mnist_core.training.framework import keras
-from mnist_core.training.steps import Score, Stepper, score
+from mnist_core.training.scoring import Score, Scorer, score
+from mnist_core.training.steps import Stepper, StoppedMidStep
 
 SECONDS_PER_CALL = 0.15  # So that progress shows, and Stop is noticed, this often.
 
@@ -22,12 +23,14 @@ class Loop:
     def __init__(
         self,
         stepper: Stepper,
+        scorer: Scorer,
         plan: Plan,
         data: Dataset,
         callbacks: Sequence[keras.callbacks.Callback],
         every_batch: bool = False,
     ) -> None:
         self.stepper, self.model, self.plan = stepper, stepper.model, plan
+        self.scorer = scorer
         self.feed, self.validation = Feed(plan, data), data.held_out(plan.validation_size)
         self.rate = LearningRate(self.model.optimizer, plan)
         self.callbacks = keras.callbacks.CallbackList(
@@ -38,8 +41,11 @@ class Loop:
             epochs=plan.end // plan.batches_per_epoch,
             steps=plan.batches_per_epoch,
         )
-        self.points, self.every_batch = sorted(plan.point_batches), every_batch
+        self.points = sorted(plan.point_batches)
+        self.every_batch = every_batch or stepper.is_in_pieces
         self.batches_per_call = 1
+        self.last_check: dict[int, Score] = {}
+        """The latest validation, by its batch."""
 
     def fit(self, batch: int) -> None:
         """Train from `batch` to the end of the plan, or until a callback sets `stop_training`."""
@@ -55,20 +61,27 @@ class Loop:
             self.rate.show(batch)
             self.callbacks.on_epoch_begin(epoch)
             batch, logs = self.train_epoch(batch, epoch * per_epoch)
+            if not logs:
+                break  # It was stopped before the end of its first step.
             if "val_loss" not in logs:
-                logs |= self.validate()
+                logs |= self.validate(batch)
             self.callbacks.on_epoch_end(epoch, logs)
         self.callbacks.on_train_end(logs)
         self.rate.end()
 
     def train_epoch(self, batch: int, opening: int) -> tuple[int, Logs]:
         closing, means = opening + self.plan.batches_per_epoch, Means()
+        logs: Logs = {}
         while True:
             self.callbacks.on_train_batch_begin(batch - opening)
             until = self.end_of_call(batch)
-            logs = means.including(self.train_batches(batch, until))
+            try:
+                logs = means.including(self.train_batches(batch, until))
+            except StoppedMidStep:
+                self.model.stop_training = True
+                return batch, logs
             if until in self.plan.validation_batches and until < closing:
-                logs |= self.validate()
+                logs |= self.validate(until)
             self.callbacks.on_train_batch_end(until - opening - 1, dict(logs))
             batch = until
             if batch == closing or self.model.stop_training:
@@ -88,11 +101,13 @@ class Loop:
             self.batches_per_call = max(int(SECONDS_PER_CALL * batches_per_second), 1)
         return score(logits, examples.labels)
 
-    def validate(self) -> Logs:
+    def validate(self, batch: int) -> Logs:
         if not self.validation:
             return {}
         self.callbacks.on_test_begin()
-        checked = self.stepper.evaluate(self.validation)
+        if not (checked := self.scorer.evaluate(self.validation)):
+            return {}
+        self.last_check = {batch: checked}
         self.callbacks.on_test_end({"accuracy": checked.accuracy, "loss": checked.loss})
         return {"val_accuracy": checked.accuracy, "val_loss": checked.loss}
 

@@ -1,13 +1,13 @@
-"""The Keras callback that feeds the live curves and keeps snapshots."""
+"""The Keras callback that feeds the live curves, keeps snapshots and stops early."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from mnist_core.runs.divergence import LARGEST_LOSS, LARGEST_WEIGHT, explanation, has_collapsed
 from mnist_core.runs.record import Checkpoint, Point, Record, Update
+from mnist_core.training.clock import Clock
 from mnist_core.training.framework import keras
 from mnist_core.training.loop import Logs
 
@@ -15,17 +15,28 @@ OVERFLOW = "Its numbers grew too large to work with."
 COLLAPSE = "The loss shot up, and now the network does about as well as guessing."
 
 
+class SetAside(Exception):
+    """The run gives up its memory for now. It goes on exactly, from its latest snapshot."""
+
+
 class Recorder(keras.callbacks.Callback):
     """Adds to a run's record as it trains, and reports each change."""
 
     def __init__(
-        self, record: Record, report: Callable[[Update], None], should_stop: Callable[[], bool]
+        self,
+        record: Record,
+        checkpoints: Mapping[int, Checkpoint],
+        report: Callable[[Update], None],
+        clock: Clock,
+        should_make_room: Callable[[], bool],
     ) -> None:
         super().__init__()
         self.record, self.plan = replace(record, status="training"), record.plan
-        self.report, self.should_stop = report, should_stop
-        self.clock_zero = time.perf_counter() - record.seconds
+        self.report, self.clock, self.should_make_room = report, clock, should_make_room
+        self.weights = {batch: each.weights for batch, each in checkpoints.items()}
+        """Those that early stopping may go back to."""
         self.pace_since: tuple[int, float] | None = None
+        self.has_stopped_early = False
 
     def on_train_begin(self, logs: Logs | None = None) -> None:
         self.publish(snapshot=not self.record.snapshots)
@@ -33,17 +44,19 @@ class Recorder(keras.callbacks.Callback):
     def on_epoch_begin(self, epoch: int, logs: Logs | None = None) -> None:
         self.opening = epoch * self.plan.batches_per_epoch
         self.images_before = self.record.images_at(max(self.record.batches, self.opening))
-        self.totals = np.zeros(3)
+        self.totals = -np.array(self.record.since_point or (0, 0, 0), float)
+        self.record = replace(self.record, since_point=())
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         self.advance(self.opening + batch + 1)
-        if self.asked_to_stop() or not logs["loss"] < LARGEST_LOSS:
+        if self.clock.asked_to_stop() or not logs["loss"] < LARGEST_LOSS:
             self.model.stop_training = True
         if self.model.stop_training or batch + 1 == self.plan.batches_per_epoch:
             return  # `on_epoch_end` comes next, with validation figures.
         if self.record.batches in self.plan.point_batches:
             self.add_point(logs)
         self.publish(snapshot=self.record.batches in self.plan.early_snapshots)
+        self.make_room_if_asked(logs)
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if self.record.status == "training":
@@ -52,40 +65,58 @@ class Recorder(keras.callbacks.Callback):
         if has_usable_weights and has_collapsed(self.record):
             self.diverge(COLLAPSE)
         self.publish(snapshot=has_usable_weights)
+        if (best := self.record.best_so_far) is not None:
+            waited = self.record.epoch_at(self.record.batches - best)
+            self.has_stopped_early = waited >= self.plan.settings.early_stopping
+        if self.has_stopped_early or self.clock.asked_to_stop():
+            self.model.stop_training = True
+        if self.record.batches < self.plan.end:
+            self.make_room_if_asked(logs)
+
+    def on_train_end(self, logs: Logs | None = None) -> None:
+        if self.record.status == "training":
+            is_done = self.record.batches == self.plan.end or self.has_stopped_early
+            ended = replace(self.record, status="finished" if is_done else "stopped")
+            self.record = replace(ended, best=ended.best_so_far, since_point=())
+            if self.record.best not in (None, self.record.batches):
+                self.model.set_weights(self.weights[self.record.kept])
 
     def advance(self, batches: int) -> None:
         """The first call includes tracing, so the pace is measured from its end."""
-        seconds = time.perf_counter() - self.clock_zero
+        seconds = self.clock.seconds
         self.pace_since = self.pace_since or (batches, seconds)
         pace = (seconds - self.pace_since[1]) / max(batches - self.pace_since[0], 1)
         self.record = replace(self.record, batches=batches, seconds_per_batch=pace)
 
-    def asked_to_stop(self) -> bool:
-        """The question blocks while it is someone else's turn, which is not training time."""
-        began = time.perf_counter()
-        answer = self.should_stop()
-        self.clock_zero += time.perf_counter() - began
-        return answer
+    def totals_since_point(self, logs: Logs) -> tuple[float, ...]:
+        """Loss, hits and images. Keras gives only means, and since the epoch began."""
+        seen = self.record.images_at(self.record.batches) - self.images_before
+        return tuple((np.array([logs["loss"], logs["accuracy"], 1]) * seen - self.totals).tolist())
 
     def add_point(self, logs: Logs) -> None:
-        """Keras gives means since the epoch began. A point needs those since the last point."""
         if not (logs["loss"] < LARGEST_LOSS and logs.get("val_loss", 0) < LARGEST_LOSS):
             self.diverge(OVERFLOW)
             return
-        seen = self.record.images_at(self.record.batches) - self.images_before
-        totals = np.array([logs["loss"], logs["accuracy"], 1]) * seen
-        loss, hits, images = (totals - self.totals).tolist()
-        if images:
-            self.totals = totals
-            checked = [logs[name] for name in ("val_loss", "val_accuracy") if name in logs]
-            figures = (round(figure, 6) for figure in (loss / images, hits / images, *checked))
-            point = Point(self.record.batches, *figures)
-            self.record = replace(self.record, points=(*self.record.points, point))
+        loss, hits, images = self.totals_since_point(logs)
+        self.totals += loss, hits, images
+        checked = [round(logs[name], 6) for name in ("val_loss", "val_accuracy") if name in logs]
+        points = list(self.record.points)
+        # After Stop in the middle of a step, the last point may lack only its validation.
+        means = (round(loss / images, 6), round(hits / images, 6)) if images else points.pop()[1:3]
+        point = Point(self.record.batches, *means, *checked)
+        self.record = replace(self.record, points=(*points, point))
+
+    def make_room_if_asked(self, logs: Logs) -> None:
+        if self.should_make_room() and not self.model.stop_training:
+            self.publish(snapshot=True)
+            if self.record.status == "training":
+                self.record = replace(self.record, since_point=self.totals_since_point(logs))
+                raise SetAside
 
     def publish(self, snapshot: bool) -> None:
         is_new = self.record.batches not in self.record.snapshots[-1:]
         checkpoint = self.take_snapshot() if snapshot and is_new else None
-        self.record = replace(self.record, seconds=time.perf_counter() - self.clock_zero)
+        self.record = replace(self.record, seconds=self.clock.seconds)
         # Only the scored record ends a run.
         self.report(Update(replace(self.record, status="training"), checkpoint))
 
@@ -94,7 +125,10 @@ class Recorder(keras.callbacks.Callback):
         if not all(np.abs(part).max() < LARGEST_WEIGHT for part in weights):
             self.diverge(OVERFLOW)
             return None
-        self.record = replace(self.record, snapshots=(*self.record.snapshots, self.record.batches))
+        self.record = self.record.with_snapshot()
+        self.weights[self.record.batches] = weights
+        best = self.record.best_so_far
+        self.weights = {} if best is None else {best: self.weights[best]}
         return Checkpoint(weights, tuple(each.numpy() for each in self.model.optimizer.variables))
 
     def diverge(self, symptom: str) -> None:

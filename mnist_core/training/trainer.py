@@ -1,19 +1,24 @@
 """The one way that a run is trained, for the page, the command and the API alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mnist_core.data.dataset import Dataset
-from mnist_core.network.layers import count_multiplications
+from mnist_core.network.cost import image_cost
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Checkpoint, Record, Update
+from mnist_core.training.clock import Clock
 from mnist_core.training.framework import keras
 from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.loop import Loop, watches_batches
-from mnist_core.training.recorder import Recorder
+from mnist_core.training.recorder import Recorder, SetAside
+from mnist_core.training.scoring import Score, Scorer
 from mnist_core.training.steps import Stepper
+
+UNSCORED = "It was stopped before it could be scored, which takes long for a network of its size."
 
 
 @dataclass(frozen=True)
@@ -25,37 +30,40 @@ class Trained:
 def train_run(
     record: Record,
     data: Dataset,
-    checkpoint: Checkpoint | None = None,
+    checkpoints: Mapping[int, Checkpoint] | None = None,
     *,
     callbacks: Sequence[keras.callbacks.Callback] = (),
     report: Callable[[Update], None] = lambda update: None,
     should_stop: Callable[[], bool] = lambda: False,
+    should_make_room: Callable[[], bool] = lambda: False,
 ) -> Trained:
-    """Train what is left of the record's plan, then score the model."""
-    plan, recorder = record.plan, Recorder(record, report, should_stop)
-    model = prepared_model(plan, checkpoint)
+    """Train what is left of the record's plan, then score the model.
+
+    A run that has begun needs a checkpoint for each of its exact snapshots. One that makes room
+    for others comes back still in training.
+    """
+    plan, checkpoints, cost = record.plan, checkpoints or {}, image_cost(record.plan.layers)
+    clock = Clock(should_stop, record.seconds)
+    recorder = Recorder(record, checkpoints, report, clock, should_make_room)
+    model = prepared_model(plan, checkpoints.get(record.batches))
     if callbacks:
         build_metrics(model)
-    batch_size = min(plan.settings.batch_size, plan.epoch_size)
-    stepper = Stepper(model, batch_size, count_multiplications(plan.layers))
-    stopping = keras.callbacks.EarlyStopping(
-        patience=plan.settings.early_stopping, restore_best_weights=True
-    )
+    stepper = Stepper(model, plan.batch_size, cost, clock.asked_to_stop)
+    scorer, every_batch = Scorer(model, cost, clock), any(map(watches_batches, callbacks))
     # The recorder goes first, so that it sees the logs before other callbacks add to them.
-    listeners = [recorder, *([stopping] if stopping.patience else []), *callbacks]
-    if not recorder.asked_to_stop():
-        every_batch = any(map(watches_batches, callbacks))
-        Loop(stepper, plan, data, listeners, every_batch).fit(record.batches)
+    loop = Loop(stepper, scorer, plan, data, [recorder, *callbacks], every_batch)
+    with suppress(SetAside):
+        if clock.asked_to_stop():
+            recorder.on_train_end()
+        else:
+            loop.fit(record.batches)
 
     record = recorder.record
-    if record.status == "diverged":
+    if record.status in ("training", "diverged"):
         return Trained(model, record)
-    if stopping.best_weights is not None:
-        best_end = (stopping.best_epoch + 1) * plan.batches_per_epoch
-        record = replace(record, best=min(best_end, record.batches))
-    is_done = record.batches == plan.end or stopping.stopped_epoch > 0
-    record = replace(record, status="finished" if is_done else "stopped")
-    return Trained(model, scored(record, stepper, data))
+    is_as_checked = record.best in (None, record.batches) and not callbacks
+    checked = loop.last_check.get(record.batches) if is_as_checked else None
+    return Trained(model, scored(record, scorer, data, checked))
 
 
 def prepared_model(plan: Plan, checkpoint: Checkpoint | None) -> keras.Model:
@@ -72,10 +80,13 @@ def build_metrics(model: keras.Model) -> None:
     model.compute_metrics(None, np.zeros(1, int), np.ones((1, model.output_shape[1]), np.float32))
 
 
-def scored(record: Record, stepper: Stepper, data: Dataset) -> Record:
+def scored(record: Record, scorer: Scorer, data: Dataset, checked: Score | None) -> Record:
     if validation := data.held_out(record.plan.validation_size):
-        record = record.with_hits(stepper.evaluate(validation).hits)
+        if not (checked := checked or scorer.evaluate(validation)):
+            return replace(record, status="stopped", message=UNSCORED)
+        record = record.with_hits(checked.hits)
     if data.test:
-        test = stepper.evaluate(data.test)
+        if not (test := scorer.evaluate(data.test)):
+            return replace(record, status="stopped", message=UNSCORED)
         record = replace(record, test_loss=test.loss, test_accuracy=test.accuracy)
     return record

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from mnist_core.errors import DigitLabError
+from mnist_core.workers.control import Signal, Unfinished
 from mnist_core.workers.turns import Person, Turns
 from mnist_core.workers.worker import Task, Worker
 
 SECONDS_BETWEEN_CHECKS = 0.25
 WORN_MEGABYTES = 1_400  # TensorFlow never gives back all the memory of a graph.
+MEGABYTES_FOR_JOBS = 600
+"""For those that run and those that are paused. Paused jobs that do not fit are set aside."""
+MEGABYTES_WHILE_MAKING_ROOM = 750
 
 
 @dataclass(eq=False, kw_only=True)
@@ -22,23 +26,38 @@ class Job:
     on_end: Callable[[Future[Any]], None]
     seconds_left: Callable[[], float]
     on_update: Callable[[Any], None] = lambda update: None
+    on_set_aside: Callable[[Any], None] = lambda progress: None
+    """Its task has ended unfinished. `call` is used again when its turn comes."""
+    megabytes: float = 200
+    """What its task holds in the worker, also while paused. This much covers a tuning."""
     task: Task | None = None
-    paused: bool = False
+    last_signal: Signal = "resume"
+    is_cancelled: bool = False
+
+    def signal(self, signal: Signal) -> None:
+        """A task that is making room or stopping cannot be called back."""
+        is_ending = self.last_signal in ("make room", "stop")
+        if self.task and signal != self.last_signal and (signal == "stop" or not is_ending):
+            self.last_signal = signal
+            self.task.signal(signal)
 
 
 @dataclass(frozen=True)
 class Wait:
     place: int
-    """In the queue, or 0 for a job that has a slot."""
+    """In the queue, or 0 for a job that has a lane."""
     seconds: float
 
 
 class Scheduler:
-    def __init__(self, slots: int) -> None:
+    def __init__(self, lanes: int) -> None:
         self.lock = threading.RLock()
         """Held while any job is changed, or told of news."""
         self.waits: dict[Job, Wait] = {}
-        self._turns: Turns[Job] = Turns(slots, lambda job: job.seconds_left())
+        self._turns: Turns[Job] = Turns(
+            lanes, lambda job: job.seconds_left(), lambda job: job.megabytes, MEGABYTES_FOR_JOBS
+        )
+        self._begun: list[Job] = []
         self._workers = [Worker()]
         self._closed = threading.Event()
         threading.Thread(target=self._keep_time, daemon=True).start()
@@ -51,14 +70,24 @@ class Scheduler:
         """Several people may submit the same job."""
         with self.lock:
             self._turns.add(person, job)
-            self._share_out()
+            self._hand_out()
 
     def withdraw(self, person: Person, job: Job) -> None:
         """A job that has begun goes on until it is told to stop."""
         with self.lock:
             if job in self._turns.line.get(person, ()):
                 self._turns.withdraw(person, job)
-            self._share_out()
+            self._hand_out()
+
+    def cancel(self, person: Person, job: Job) -> None:
+        """This person wants no result. If nobody else does, it stops and `on_end` is not called."""
+        with self.lock:
+            if job in self._turns.line.get(person, ()):
+                self._turns.withdraw(person, job)
+            if job not in self._turns.in_order():
+                job.is_cancelled = True
+                job.signal("stop")
+            self._hand_out()
 
     def start_now(self, name: str, *arguments: object) -> Future[Any]:
         """For short tasks, which never wait for a turn."""
@@ -75,39 +104,57 @@ class Scheduler:
         while not self._closed.wait(SECONDS_BETWEEN_CHECKS):
             with self.lock:
                 if not self._closed.is_set():
-                    self._share_out()
+                    self._hand_out()
                     self._renew_worker()
 
-    def _share_out(self) -> None:
+    def _hand_out(self) -> None:
         if self._closed.is_set():
             return
         now = time.monotonic()
         running, waits = self._turns.running(now), self._turns.waits(now)
-        self.waits = {
-            job: Wait(max(index + 1 - self._turns.slots, 0), seconds)
-            for index, (job, seconds) in enumerate(waits.items())
-        }
-        for job in waits:
-            if job.task and job.paused == (job in running):
-                job.paused = not job.paused
-                job.task.signal("pause" if job.paused else "resume")
+        queued = [job for job in waits if job not in running]
+        self.waits = {job: Wait(0, 0) for job in running}
+        self.waits |= {job: Wait(place, waits[job]) for place, job in enumerate(queued, start=1)}
+        self._pause(queued, MEGABYTES_FOR_JOBS - megabytes_of(running))
         for job in running:
-            if not job.task:
+            job.signal("resume")
+            has_room = megabytes_of([*self._begun, job]) <= MEGABYTES_WHILE_MAKING_ROOM
+            if not job.task and job in self.waits and (has_room or not self._begun):
                 self._begin(job)
+
+    def _pause(self, jobs: list[Job], spare_megabytes: float) -> None:
+        for job in jobs:
+            if job.task:
+                spare_megabytes -= job.megabytes
+                job.signal("pause" if spare_megabytes >= 0 else "make room")
 
     def _begin(self, job: Job) -> None:
         def on_update(update: object) -> None:
             with self.lock:
-                job.on_update(update)
+                if not job.is_cancelled:
+                    job.on_update(update)
 
-        def on_end(result: Future[Any]) -> None:
-            with self.lock:
+        self._begun.append(job)
+        try:
+            job.task, job.last_signal = self._worker().start(*job.call(), on_update), "resume"
+            result = job.task.result
+        except DigitLabError as problem:
+            result = Future()
+            result.set_exception(problem)
+        result.add_done_callback(lambda result: self._end(job, result))
+
+    def _end(self, job: Job, result: Future[Any]) -> None:
+        with self.lock:
+            self._begun.remove(job)
+            if not result.exception() and isinstance(result.result(), Unfinished):
+                job.task = None
+                if not job.is_cancelled:
+                    job.on_set_aside(result.result().progress)
+            else:
                 self._turns.finish(job)
-                job.on_end(result)
-                self._share_out()
-
-        job.task = self._worker().start(*job.call(), on_update)
-        job.task.result.add_done_callback(on_end)
+                if not job.is_cancelled:
+                    job.on_end(result)
+            self._hand_out()
 
     def _worker(self) -> Worker:
         """The newest that is warm. One that has died is replaced when it is next needed."""
@@ -117,10 +164,20 @@ class Scheduler:
         return next((each for each in reversed(self._workers) if each.warm), self._workers[0])
 
     def _renew_worker(self) -> None:
-        """A worn worker goes on until its replacement is warm, so nobody waits."""
+        """A worn worker goes on until its replacement is warm. Then its runs move over."""
         old, *newer = self._workers
-        if not newer and old.megabytes > WORN_MEGABYTES:
+        # A new worker would be no smaller under a job that is this large.
+        unavoidable = max(megabytes_of(self._begun) - MEGABYTES_FOR_JOBS, 0)
+        if not newer and old.megabytes > WORN_MEGABYTES + unavoidable:
             self._workers.append(Worker())
-        elif newer and newer[0].warm and not old.tasks:
-            self._workers.remove(old)
-            old.close()
+        elif newer and newer[0].warm:
+            for job in self._begun:
+                if job.task and job.task.worker is old:
+                    job.signal("make room")
+            if not old.tasks:
+                self._workers.remove(old)
+                old.close()
+
+
+def megabytes_of(jobs: list[Job]) -> float:
+    return sum(job.megabytes for job in jobs)

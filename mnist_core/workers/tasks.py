@@ -1,5 +1,6 @@
 """What the worker can be asked to do. Only the worker process imports this."""
 
+import threading
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,9 +16,12 @@ from mnist_core.runs.record import Checkpoint, Record
 from mnist_core.settings.settings import Settings
 from mnist_core.training import keras_import, keras_model, tuning
 from mnist_core.training.trainer import train_run
-from mnist_core.workers.control import Control
+from mnist_core.workers.control import Control, Unfinished
 
-remembered_data = lru_cache(maxsize=2)(load_data)  # A stored data set's file never changes.
+remembered_data = lru_cache(maxsize=1)(load_data)  # A stored data set's file never changes.
+WITHOUT_A_TURN = threading.Semaphore(2)  # These tasks are short, but a class may ask all at once.
+
+Checkpoints = dict[int, Checkpoint]
 
 
 def warm_up() -> None:
@@ -28,31 +32,38 @@ def warm_up() -> None:
     train_run(Record((plan_for(Settings(epochs=1), few),)), few)
 
 
-def train(control: Control, record: Record, source: str, checkpoint: Checkpoint | None) -> Record:
-    return train_run(
+def train(
+    control: Control, record: Record, source: str, checkpoints: Checkpoints
+) -> Record | Unfinished:
+    record = train_run(
         record,
         remembered_data(source),
-        checkpoint,
+        checkpoints,
         report=control.report,
         should_stop=control.should_stop,
+        should_make_room=control.should_make_room,
     ).record
+    return Unfinished(record) if record.active else record
 
 
-def score(control: Control, record: Record, source: str, checkpoint: Checkpoint) -> Record:
+def score(control: Control, record: Record, source: str, checkpoints: Checkpoints) -> Record:
     """End a run where it is."""
-    control.obey("stop")
-    return train(control, record, source, checkpoint)
+    with WITHOUT_A_TURN:
+        data = remembered_data(source)
+        return train_run(record, data, checkpoints, should_stop=lambda: True).record
 
 
 def tune(
     control: Control, network: Network, drawings: Examples, checked_images: int
 ) -> tuple[Network, tuple[float, float]]:
-    return tuning.fine_tune_and_check(network, drawings, checked_images)
+    return tuning.fine_tune_and_check(network, drawings, checked_images, control.should_stop)
 
 
 def keras_file(control: Control, network: Network, settings: Settings) -> bytes:
-    return keras_model.keras_file(network, settings)
+    with WITHOUT_A_TURN:
+        return keras_model.keras_file(network, settings)
 
 
 def open_model(control: Control, content: bytes) -> Network:
-    return keras_import.open_model(content)
+    with WITHOUT_A_TURN:
+        return keras_import.open_model(content)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from mnist_core.errors import DigitLabError
-from mnist_core.runs.cost import expected_seconds
+from mnist_core.runs.cost import expected_memory, expected_seconds
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.saving import Saver
-from mnist_core.runs.store import RunRef, share_model, share_weights
+from mnist_core.runs.store import RunRef, link_snapshots, share_model
 from mnist_core.workers.scheduler import Job, Scheduler, Wait
 
 SHARE_FINISHED_FOR_SECONDS = 60  # A class does not press Train in the same instant.
@@ -20,22 +20,26 @@ SHARE_FINISHED_FOR_SECONDS = 60  # A class does not press Train in the same inst
 class Training:
     """One job for the worker, and the runs that it fills in."""
 
-    def __init__(
-        self, trainings: "Trainings", record: Record, checkpoint: Checkpoint | None
-    ) -> None:
-        self.trainings, self.saver = trainings, Saver(record, checkpoint)
+    def __init__(self, trainings: "Trainings", record: Record) -> None:
+        self.trainings, self.saver = trainings, Saver(record)
         self.runs: dict[RunRef, str] = {}
         """Each with where its owner keeps the data."""
         self.stopping = False
         self.job = Job(
             call=lambda: ("train", self.arguments()),
             on_update=self.take_in,
+            on_set_aside=self.set_aside,
             on_end=self.end,
+            megabytes=expected_memory(record.plan) / 1e6,
             seconds_left=lambda: trainings.seconds_left(self.saver.record),
         )
 
     def arguments(self) -> tuple[Any, ...]:
-        return self.saver.record, next(iter(self.runs.values())), self.saver.checkpoint
+        """A run that had to wait has left its checkpoints on the disk."""
+        record, (run, source) = self.saver.record, next(iter(self.runs.items()))
+        for batch in record.exact_snapshots - set(self.saver.checkpoints):
+            self.saver.checkpoints[batch] = run.checkpoint(record, batch)
+        return record, source, dict(self.saver.checkpoints)
 
     def take_in(self, update: Update) -> None:
         try:
@@ -44,11 +48,38 @@ class Training:
         except DigitLabError as refusal:
             self.fail(f"{refusal} What was saved before is kept.")
 
+    def set_aside(self, record: Record) -> None:
+        try:
+            if self.runs:
+                self.saver.save(record, list(self.runs))
+        except DigitLabError as refusal:
+            self.fail(f"{refusal} What was saved before is kept.")
+        if self.stopping and self.runs:
+            self.score()
+        else:
+            self.saver.let_go()
+
+    def score(self) -> None:
+        """End at the latest snapshot, without waiting for a turn."""
+
+        def end(result: Future[Record]) -> None:
+            with self.trainings.scheduler.lock:
+                self.end(result)
+
+        self.saver.record = replace(self.saver.record.wound_back(), status="training")
+        try:
+            self.trainings.scheduler.start_now("score", *self.arguments()).add_done_callback(end)
+        except DigitLabError as problem:
+            self.fail(str(problem))
+
     def end(self, result: Future[Record]) -> None:
         try:
             record = result.result()
         except DigitLabError as failure:
             record = self.saver.record.cut_short(f"{failure} The finished epochs are kept.")
+        self.keep(record)
+
+    def keep(self, record: Record) -> None:
         try:
             if self.runs:
                 self.saver.save(record, list(self.runs))
@@ -56,7 +87,7 @@ class Training:
         except DigitLabError as refusal:
             self.fail(f"{refusal} What was saved before is kept.")
         # This and its job refer to each other, so Python would be slow to free the weights.
-        self.saver.checkpoint = None
+        self.saver.let_go()
         self.runs = {}
 
     def fail(self, message: str) -> None:
@@ -72,8 +103,7 @@ class Training:
 
     def stop(self) -> None:
         self.stopping = True
-        if self.job.task:
-            self.job.task.signal("stop")
+        self.job.signal("stop")
 
 
 class Trainings:
@@ -93,10 +123,14 @@ class Trainings:
                 return
             training = None if checkpoint else self._join(run, record)
             if not training:
-                training = Training(self, record, checkpoint)
+                training = Training(self, record)
                 self._going.append(training)
             training.runs[run] = source
+            if checkpoint:
+                training.saver.checkpoints[record.batches] = checkpoint
             self.scheduler.submit(run.store, training.job)
+            if not training.job.task:  # A long queue would hold a class's worth of them.
+                training.saver.let_go()
 
     def stop(self, run: RunRef) -> None:
         """End a run with the model so far. One that has learned nothing yet is removed."""
@@ -108,7 +142,7 @@ class Trainings:
             if progress <= record.plan.start:
                 training.leave(run)
                 run.store.remove(run.id)
-            elif is_alone:
+            elif is_alone and training.job.task:
                 self.scheduler.withdraw(run.store, training.job)
                 training.stop()
             else:
@@ -121,6 +155,7 @@ class Trainings:
                 training.leave(run)
 
     def stop_all(self, seconds: float) -> None:
+        """A run that is not scored in time is kept as it was at its latest snapshot."""
         for training in list(self._going):
             for run in list(training.runs):
                 with suppress(DigitLabError):
@@ -128,6 +163,9 @@ class Trainings:
         deadline = time.monotonic() + seconds
         while any(training.runs for training in self._going) and time.monotonic() < deadline:
             time.sleep(0.01)
+        with self.scheduler.lock:
+            for training in self._going:
+                training.keep(training.saver.record.cut_short("", "stopped"))
 
     def wait_for(self, run: RunRef) -> Wait:
         training = self._training_of(run)
@@ -158,8 +196,9 @@ class Trainings:
             is_others = all(other.store is not run.store for other in training.runs)
             if is_others and not training.stopping and training.saver.record.plans == record.plans:
                 host = next(iter(training.runs))
-                share_weights(host, run, training.saver.record)
-                run.store.show(run.id, record=training.saver.record, shared=True)
+                link_snapshots(host, run, training.saver.record)
+                run.store.show_training(run.id, training.saver.record, training.saver.network)
+                run.store.show(run.id, shared=True)
                 host.store.show(host.id, shared=True)
                 return training
         return None
@@ -177,15 +216,10 @@ class Trainings:
         return False
 
     def _score_apart(self, run: RunRef, shared: Training) -> None:
-        """The others train on, while this run ends at the latest snapshot."""
-        so_far = replace(shared.saver.record.cut_short(""), status="training")
-        own = Training(self, so_far, shared.saver.checkpoint)
+        """Any others train on, while this run ends at the latest snapshot."""
+        own = Training(self, shared.saver.record)
+        own.saver.checkpoints = dict(shared.saver.checkpoints)
         own.runs[run], own.stopping = shared.runs[run], True
         shared.leave(run)
         self._going.append(own)
-
-        def end(result: Future[Record]) -> None:
-            with self.scheduler.lock:
-                own.end(result)
-
-        self.scheduler.start_now("score", *own.arguments()).add_done_callback(end)
+        own.score()

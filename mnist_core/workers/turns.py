@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from itertools import zip_longest
+from math import inf
 from typing import Generic, TypeVar
 
 TURN_SECONDS = 8
+SHORT_SECONDS = 2 * TURN_SECONDS
 
 Person = Hashable
 Job = TypeVar("Job")
@@ -13,12 +15,20 @@ Job = TypeVar("Job")
 class Turns(Generic[Job]):
     """People stand in a line, each with their own list of jobs. A shared job is in several lists.
 
-    The slots go to everyone's first job before anyone's second. Whoever has had a turn goes to the
-    back, so nobody waits longer than one turn for each other person.
+    The lanes go to everyone's first job before anyone's second. Whoever has had a turn goes to the
+    back, so nobody waits longer than one turn for each other person. While long jobs have all the
+    lanes, a short one gets a lane of its own. Jobs run together only if their memory allows.
     """
 
-    def __init__(self, slots: int, seconds_left: Callable[[Job], float]) -> None:
-        self.slots, self.seconds_left = slots, seconds_left
+    def __init__(
+        self,
+        lanes: int,
+        seconds_left: Callable[[Job], float],
+        megabytes: Callable[[Job], float] = lambda job: 0,
+        most_megabytes: float = inf,
+    ) -> None:
+        self.lanes, self.seconds_left = lanes, seconds_left
+        self.megabytes, self.most_megabytes = megabytes, most_megabytes
         self.line: dict[Person, list[Job]] = {}
         self._served_since: dict[Person, float] = {}
 
@@ -44,27 +54,43 @@ class Turns(Generic[Job]):
         return list(dict.fromkeys(job for jobs in rounds for job in jobs if job is not None))
 
     def running(self, now: float) -> list[Job]:
-        """The jobs that should have the slots now."""
-        if len({jobs[0] for jobs in self.line.values()}) > self.slots:
+        """The jobs that should have the lanes now."""
+        if {jobs[0] for jobs in self.line.values()} - set(self._at_the_front()):
             for person in [person for person in self._served_since if self._is_over(person, now)]:
                 self._to_the_back(person)
-        chosen = self.in_order()[: self.slots]
+        chosen = self._at_the_front()
         served = [person for person, jobs in self.line.items() if jobs[0] in chosen]
         self._served_since = {person: self._served_since.get(person, now) for person in served}
-        return chosen
+        return chosen + self._overtaking(chosen)
 
     def waits(self, now: float) -> dict[Job, float]:
-        """About how many seconds until each job gets a slot."""
-        free_after, waits = [0.0] * self.slots, {}
+        """About how many seconds until each job gets a lane."""
+        free_after, waits = [0.0] * self.lanes, {}
         firsts = {jobs[0]: person for person, jobs in self.line.items()}
         for job in self.in_order():
-            slot = free_after.index(min(free_after))
-            waits[job], needs = free_after[slot], self.seconds_left(job)
-            if len(firsts) > self.slots and job in firsts:
+            lane = free_after.index(min(free_after))
+            waits[job], needs = free_after[lane], self.seconds_left(job)
+            if len(firsts) > self.lanes and job in firsts:
                 used = now - self._served_since.get(firsts[job], now)
                 needs = needs if used + needs < 2 * TURN_SECONDS else max(TURN_SECONDS - used, 0)
-            free_after[slot] += needs
+            free_after[lane] += needs
         return waits
+
+    def _at_the_front(self) -> list[Job]:
+        jobs = self.in_order()[: self.lanes]
+        while len(jobs) > 1 and not self._fit_together(jobs):
+            jobs.pop()
+        return jobs
+
+    def _overtaking(self, chosen: list[Job]) -> list[Job]:
+        if any(self.seconds_left(job) <= SHORT_SECONDS for job in chosen):
+            return []
+        firsts = (jobs[0] for jobs in self.line.values())
+        short = [job for job in firsts if self.seconds_left(job) <= SHORT_SECONDS]
+        return [job for job in short if self._fit_together([*chosen, job])][:1]
+
+    def _fit_together(self, jobs: list[Job]) -> bool:
+        return sum(map(self.megabytes, jobs)) <= self.most_megabytes
 
     def _is_over(self, person: Person, now: float) -> bool:
         """A turn may take twice as long if that ends the job, and so spares it a whole round."""

@@ -11,15 +11,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import psutil
 
 from mnist_core.errors import DigitLabError
+from mnist_core.workers.control import Signal
 
 DIED = "The training process stopped unexpectedly, perhaps for lack of memory."
-
-Signal = Literal["pause", "resume", "stop"]
 
 
 @dataclass(eq=False)

@@ -29,7 +29,7 @@ def listen(pipe: BinaryIO, start: Callable[[int, Control, Any], None], outbox: O
                 controls[number] = control
                 threading.Thread(target=start, args=(number, control, content), daemon=True).start()
             elif number in controls:
-                controls[number].obey(kind)
+                controls[number].receive(kind)
     finally:
         os._exit(0)
 
@@ -52,7 +52,9 @@ def private_pipes() -> tuple[BinaryIO, BinaryIO]:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Ctrl+C, the server first saves the runs.
+    # Ctrl+C and systemd signal both processes, and the server needs this one to save the runs.
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, signal.SIG_IGN)
     requests, replies = private_pipes()
     if sys.platform != "win32":
         os.nice(10)  # Answering a drawing comes before training.
