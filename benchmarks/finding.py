@@ -15,8 +15,18 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks.report import heading, milliseconds, row
-from harness.photos import CLUTTER, RETAKES, clutter, photograph, retaken, written
-from harness.samples import drawn, not_a_digit, number, on_canvas, with_marks
+from harness.photos import (
+    CLUTTER,
+    RETAKES,
+    SCENES,
+    clutter,
+    page_of_points,
+    photograph,
+    retaken,
+    two_rows,
+    written,
+)
+from harness.samples import any_sum, drawn, not_a_digit, number, numbers_in, on_canvas, with_marks
 from mnist_core.data.built_in import mnist
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pictures import Source
@@ -31,6 +41,7 @@ from recipes.styles import SLASHED_ZEROS, write
 STARTER = starter_network()
 PARTS = ("Tuning", "Held out", "Tuning, retaken")
 KINDS = ("One digit", "One number", "Pages of several rows", "Cheque amounts")
+SECTIONS = ("pictures", "numbers", "sums", "unread", "starter", "speed")
 
 
 @dataclass(frozen=True)
@@ -146,6 +157,20 @@ def pictures(folder: Path) -> None:
         "Right readings in which every digit is sure",
         lambda marked: [m.is_sure for m in marked if m.label and m.is_right],
     )
+    both(
+        "Right readings that warn of unread writing",
+        lambda marked: [m.reading.has_unread_writing for m in marked if m.label and m.is_right],
+    )
+
+    # The labels hold no signs, so some of these are really there. Amounts often have a point.
+    heading("Signs in pictures, without the amounts", "Readings with", *PARTS)
+    for name, counts in (("A sign", lambda sign: True), ("A sure sign", lambda sign: sign.sure)):
+        both(
+            name,
+            lambda marked, counts=counts: [
+                any(map(counts, m.reading.signs)) for m in marked if m.kind in KINDS[:3]
+            ],
+        )
 
     heading("Sources with a miss", "Source", "Part", "Exactly right")
     for part, marked in parts.items():
@@ -198,6 +223,40 @@ def numbers(digits: list[PenDigit]) -> None:
     row("Pen, one or two numbers with signs and points", share(hits), "", milliseconds(times))
 
 
+def sums(digits: list[PenDigit]) -> None:
+    heading("Sums with brackets or slashes", "Written", "Every number right", "Sure, if wrong")
+    random = np.random.default_rng(0)
+    for name, count in (("On the canvas", 300), ("In a generated photo", 100)):
+        hits, sure = [], []
+        for _ in range(count):
+            text, shapes = (
+                any_sum(random),
+                {str(d.label): d.strokes for d in random.choice(digits, 150)},
+            )
+            ink = with_marks(text, shapes.get, random)
+            if name == "On the canvas":
+                reading = read(every_digit(ink), STARTER)
+            else:
+                reading = predict(photograph(ink, random.choice(SCENES), random))
+            hits.append(reading.numbers == numbers_in(text))
+            if not hits[-1]:
+                sure.append(all(digit.sure for digit in reading.digits))
+        row(name, share(hits), share(sure))
+
+
+def unread() -> None:
+    heading("Warnings of unread writing", "Generated photos", "If digits were lost", "If none was")
+    random = np.random.default_rng(0)
+    for kind in ("small", "pale", "equal"):
+        lost: list[bool] = []
+        whole: list[bool] = []
+        for _ in range(100):
+            ink, text = two_rows(kind, random)
+            reading = predict(photograph(ink, random.choice(SCENES), random))
+            (lost if len(reading.text) < len(text) else whole).append(reading.has_unread_writing)
+        row(f"The second row is {kind}", share(lost), share(whole))
+
+
 def starter(digits: list[PenDigit]) -> None:
     heading("The starter model's doubt", "Drawings", "Right", '"Not sure"')
     test, random = mnist().test, np.random.default_rng(0)
@@ -231,6 +290,11 @@ def timed_pictures() -> Iterator[tuple[str, Image.Image, str]]:
         yield f"A4 at 600 dpi, as a colour {kind}", photo.resize((7016, 4960)), kind
     yield "A page of 200 digits", sheet, "PNG"
     yield "The same as a 12-megapixel JPEG", sheet.resize((4000, 3000)), "JPEG"
+    yield (
+        "288 digits and as many points",
+        Image.fromarray(255 - page_of_points(np.random.default_rng(0))),
+        "PNG",
+    )
     for kind in CLUTTER:
         yield f"3 megapixels of {kind}", Image.fromarray(clutter(kind, (1500, 2000), random)), "PNG"
     yield "4,000,000×1", Image.new("L", (4_000_000, 1)), "PNG"
@@ -251,15 +315,23 @@ def speed(formats: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with pendigits/, pictures/ and formats/")
-    data = parser.parse_args().data
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    arguments = parser.parse_args()
+    data = arguments.data
     digits = read_pendigits(data / "pendigits/pendigits-orig.tes")
+    sections = {
+        "pictures": lambda: pictures(data / "pictures"),
+        "numbers": lambda: numbers(digits),
+        "sums": lambda: sums(digits),
+        "unread": unread,
+        "starter": lambda: starter(digits),
+        "speed": lambda: speed(data / "formats"),
+    }
     # One thread, or idle threads would count as CPU time.
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        pictures(data / "pictures")
-        numbers(digits)
-        starter(digits)
-        speed(data / "formats")
+        for name in arguments.only:
+            sections[name]()
 
 
 if __name__ == "__main__":

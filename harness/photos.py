@@ -27,6 +27,28 @@ def written(text, random, size=120, pen=6):
     return ink
 
 
+def two_rows(kind, random):
+    """Ink for a number with a "small", "pale" or "equal" one below it, and the text of both."""
+    first, second = (str(random.integers(10, 10_000)) for _ in range(2))
+    upper, share = written(first, random), random.uniform(0.12, 0.3)
+    lower = written(second, random, pen=14 if kind == "small" else 6)
+    if kind == "small":
+        lower = cv2.resize(lower, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
+    elif kind == "pale":
+        lower = (lower * share).astype(np.uint8)
+    width = max(upper.shape[1], lower.shape[1])
+    ink = np.vstack([np.pad(row, ((0, 0), (0, width - row.shape[1]))) for row in (upper, lower)])
+    return ink, f"{first}\n{second}"
+
+
+def page_of_points(random):
+    """Ink for 288 digits in 24 rows, each digit with a point after it."""
+    ink = written("/".join(["234567892345"] * 24), random, 40, 3)
+    for row, column in np.ndindex(24, 12):
+        cv2.circle(ink, (44 * column + 47, 64 * row + 50), 2, 255, -1)
+    return ink
+
+
 def photograph(ink, scene, random):
     """An RGB array of the ink on paper."""
     if scene == "cropped" and ink.any():

@@ -1,6 +1,7 @@
 """Drawings, numbers and non-digits to measure reading with."""
 
 import io
+import re
 from collections.abc import Callable
 
 import cv2
@@ -21,7 +22,6 @@ MARKS = {
     "+": [[(0, 0.5), (0.5, 0.5)], [(0.25, 0.25), (0.25, 0.75)]],
     "=": [[(0, 0.38), (0.5, 0.38)], [(0, 0.64), (0.5, 0.64)]],
     "×": [[(0, 0.3), (0.45, 0.8)], [(0.45, 0.3), (0, 0.8)]],
-    "/": [[(0.65, -0.15), (0, 1.15)]],
     ":": [[(0, 0.3)], [(0, 0.75)]],
 }
 
@@ -86,6 +86,35 @@ def not_a_digit(kind: str, random: Generator) -> Pixels:
     return draw_on(paper, lines + [line[:, ::-1] for line in lines], pen)
 
 
+def any_sum(random: Generator) -> str:
+    """A sum with brackets, a slash or both, such as (12+5)/3."""
+    forms = ["n/n", "n/nsn", "nsn/n", "(nsn)/n", "ns(nsn)", "(nsn)sn", "n/(nsn)", "n(nsn)"]
+    parts = {
+        "n": lambda: random.integers(1, random.choice([10, 100])),
+        "s": lambda: random.choice([*"+-×"]),
+    }
+    return "".join(str(parts[each]()) if each in parts else each for each in random.choice(forms))
+
+
+def numbers_in(written_sum: str) -> list[str]:
+    """As the reader gives them: a dash just before a number is its minus sign."""
+    return re.findall(r"-?\d+", written_sum)
+
+
+def bracket_or_slash(symbol: str, random: Generator) -> Stroke:
+    """Up to half as tall again as a digit, and from gently to strongly bent or leaning."""
+    down = np.linspace(-0.5, 0.5, 20)
+    if symbol == "/":
+        lean, bow = random.uniform(0.3, 0.8), random.normal(0, 0.015)
+    else:
+        lean, bow = (
+            random.normal(0.03, 0.07),
+            random.uniform(0.08, 0.25) * (1 if symbol == ")" else -1),
+        )
+    across = bow * (1 - 4 * down**2) - lean * down
+    return np.column_stack([across - across.min(), down]) * random.uniform(1, 1.45) + (0, 0.5)
+
+
 def with_marks(text: str, strokes_of: Callable[[str], list[Stroke]], random: Generator) -> Pixels:
     """Digits, marks and spaces, as they are written on the wide canvas."""
     height, pen = random.uniform(100, 150), 13
@@ -96,6 +125,8 @@ def with_marks(text: str, strokes_of: Callable[[str], list[Stroke]], random: Gen
             continue
         if symbol in MARKS:
             strokes = [each + random.normal(0, 0.025, (len(each), 2)) for each in MARKS[symbol]]
+        elif symbol in "()/":
+            strokes = [bracket_or_slash(symbol, random)]
         else:
             strokes = scaled(strokes_of(symbol), 1)
         placed = [stroke * height + np.array([left, 70]) for stroke in strokes]

@@ -5,8 +5,10 @@ import io
 import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,7 @@ from mnist_core.errors import DigitLabError
 from mnist_core.lab.classroom import MAX_VISITORS
 from mnist_core.lab.home import default_home
 from mnist_core.lab.inbox import delivering
-from mnist_core.reading.reader import Reading
+from mnist_core.reading.reader import Digit, Reading, Sign
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Record, Update
 from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS
@@ -249,11 +251,34 @@ def as_json(file: str, reading: Reading) -> str:
     names = ("digit", "label", "sure", "probabilities", "row", "box")
     digits = [{name: getattr(digit, name) for name in names} for digit in reading.digits]
     return json.dumps(
-        {"file": file, "text": reading.text, "numbers": reading.numbers, "digits": digits}
+        {
+            "file": file,
+            "text": reading.text,
+            "numbers": reading.numbers,
+            "digits": digits,
+            "signs": [asdict(sign) for sign in reading.signs],
+            "has_unread_writing": reading.has_unread_writing,
+        }
     )
 
 
 def in_words(reading: Reading) -> str:
-    rows = ("".join(digit.prefix + digit.label for digit in row).strip() for row in reading.rows)
-    doubt = "" if all(digit.sure for digit in reading.digits) else " (not sure)"
-    return " / ".join(rows) + doubt or "no digit found"
+    plain, marked = spelled(reading, doubt="{}"), spelled(reading, doubt="[{}]")
+    parts = [plain or "no digit found"]
+    if marked != plain:
+        parts.append(f"(not sure: {marked})")
+    if reading.has_unread_writing:
+        parts.append("(some small or pale writing was left unread)")
+    return " ".join(parts)
+
+
+def spelled(reading: Reading, doubt: str) -> str:
+    """The rows on one line, with each doubted digit or sign put into the format `doubt`."""
+    rows: dict[int, str] = defaultdict(str)
+    for index, digit in enumerate(reading.digits):
+        if digit.prefix.startswith(" "):
+            rows[digit.row] += " "
+        symbols: list[Sign | Digit] = [sign for sign in reading.signs if sign.before == index]
+        for each in [*symbols, digit]:
+            rows[digit.row] += each.label if each.sure else doubt.format(each.label)
+    return " / ".join(rows.values())

@@ -6,19 +6,25 @@ import re
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from harness.driving import ROOT
 from harness.photos import written
-from mnist_core.cli import RESULT_KEYS, main
+from harness.samples import with_marks
+from mnist_core import predict
+from mnist_core.cli import RESULT_KEYS, in_words, main
 from mnist_core.data.built_in import mnist
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.home import claim
 from mnist_core.lab.inbox import take_deliveries
 from mnist_core.lab.limits import Limits
+from mnist_core.reading.reader import Reading, Sign
 from mnist_core.training.framework import keras
+from recipes.styles import STYLES, write
 
 TINY = "--epochs 1 --train-images 300 --hidden 8"
 
@@ -100,7 +106,36 @@ def test_one_bad_file_does_not_stop_the_rest(folder, capsys):
     assert homework["text"] == "20\n27"
     sums = [sum(digit["probabilities"]) for digit in homework["digits"]]
     assert sums == pytest.approx([1] * 4, abs=1e-4)
-    assert blank == {"file": "blank.png", "text": "", "numbers": [], "digits": []}
+    assert blank == {
+        "file": "blank.png",
+        "text": "",
+        "numbers": [],
+        "digits": [],
+        "signs": [],
+        "has_unread_writing": False,
+    }
+
+
+def test_predict_shows_signs_and_warns_of_unread_writing(folder, capsys, random):
+    ink = np.pad(
+        with_marks("-2.5", lambda d: write(STYLES[int(d)][0], random), random), ((0, 150), (0, 0))
+    )
+    ink[300:, 100:][:48, :114] = written("384", random, 30, 3)
+    Image.fromarray(255 - ink[:, :600]).save("note.png")
+    assert main(["predict", "note.png"]) == main(["predict", "note.png", "--json"]) == 0
+    words, line = capsys.readouterr().out.splitlines()
+    assert words == "note.png: -2.5 (some small or pale writing was left unread)"
+    minus, point = json.loads(line)["signs"]
+    assert minus | {"box": 0} == {"label": "-", "box": 0, "sure": True, "row": 0, "before": 0}
+    assert (point["label"], point["before"]) == (".", 1)
+    assert json.loads(line)["has_unread_writing"] is True
+
+
+def test_predict_says_which_digits_and_signs_it_doubts(folder):
+    two, zero, *rest = predict("homework.jpg").digits
+    digits = (replace(two, sure=False), replace(zero, prefix=" -"), *rest)
+    reading = Reading(digits, (Sign("-", (0, 0, 1, 1), sure=False, row=0, before=1),))
+    assert in_words(reading) == "2 -0 / 27 (not sure: [2] [-]0 / 27)"
 
 
 def test_predict_reads_the_pictures_in_a_folder(folder, capsys):

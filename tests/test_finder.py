@@ -10,18 +10,20 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
-from harness.photos import CLUTTER, SCENES, clutter, photograph, written
-from harness.samples import number, with_marks
+from harness.photos import CLUTTER, SCENES, clutter, page_of_points, photograph, two_rows, written
+from harness.samples import any_sum, number, numbers_in, with_marks
 from mnist_core import DigitLabError, predict
 from mnist_core.data.built_in import mnist
+from mnist_core.images.contrast import as_shades
 from mnist_core.images.framing import crop_to_ink, to_mnist
+from mnist_core.images.pieces import Box
 from mnist_core.images.strokes import draw_on
-from mnist_core.network.finder import FINDER_FILE, look_at
+from mnist_core.network.finder import FINDER_FILE, SYMBOLS, look_at
 from mnist_core.network.network import starter_network
-from mnist_core.reading import layout, reader, search, voting
+from mnist_core.reading import layout, reader, search, signs, voting
 from mnist_core.reading.reader import every_digit, in_picture, one_digit, read
 from recipes.finder.cursive import CURSIVE
-from recipes.strokes import draw
+from recipes.strokes import draw, scaled
 from recipes.styles import STYLES, write
 
 
@@ -129,6 +131,120 @@ def test_other_signs_separate_numbers_and_are_no_digits(written_as, random):
     assert predict(photograph(ink, "shadow", random)).numbers == numbers
 
 
+def in_a_row(text, random):
+    return with_marks(text, lambda digit: strokes(int(digit)), random)
+
+
+def page_with(*marks):
+    """A 4 and a 7 from y = 70 to 190, and marks given as their points, pen and strength."""
+    ink = np.zeros((300, 560), np.uint8)
+    for digit, left in ((4, 170), (7, 340)):
+        draw_on(ink, [each + np.array([left, 70]) for each in scaled(strokes(digit), 120)], 9)
+    for points, pen, strength in marks:
+        mark = draw_on(np.zeros_like(ink), [np.array(points, float)], pen)
+        ink = np.maximum(ink, (mark * strength).astype(np.uint8))
+    return 255 - ink
+
+
+POINT, MINUS = ([(305, 186)], 11, 1), ([(90, 130), (145, 130)], 9, 1)
+
+
+def test_a_sign_has_a_box_and_says_which_digit_it_comes_before():
+    reading = predict(page_with(MINUS, POINT))
+    assert reading.numbers == ["-4.7"]
+    described = [(sign.label, sign.sure, sign.row, sign.before) for sign in reading.signs]
+    assert described == [("-", True, 0, 0), (".", True, 0, 1)]
+    boxes = np.array([sign.box for sign in reading.signs]) * (560, 300, 560, 300)
+    assert np.allclose(boxes, [(85, 125, 150, 135), (299, 180, 311, 192)], atol=10)
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        pytest.param(([(305, 186)], 13, 0.35), id="a pale speck"),
+        pytest.param(([(60, 130), (115, 130)], 7, 0.3), id="a pale scrap of ruling"),
+        pytest.param(([(305, 186)], 3, 1), id="a speck much finer than the pen"),
+        pytest.param(([(60, 186)], 11, 1), id="a dot far before the number"),
+        pytest.param(([(90, 192), (145, 192)], 9, 1), id="a line on the baseline"),
+        pytest.param(([(312, 208), (304, 238)], 9, 1), id="a stroke from the row below"),
+    ],
+)
+def test_a_stray_mark_is_no_sign(mark):
+    reading = predict(page_with(mark))
+    assert (reading.numbers, reading.signs) == (["47"], ())
+
+
+def test_a_dot_that_the_side_of_the_picture_cuts_is_no_point():
+    assert predict(page_with(([(150, 186)], 13, 1))[:, 148:]).numbers == ["47"]
+
+
+def test_a_digits_own_stroke_is_no_point():
+    shades = as_shades(page_with())
+    seven = voting.Symbol.whole(Box.of(255 - page_with()[:, 300:]).moved(300, 0))
+    x, y = scaled(strokes(7), 120)[-1][-1] + (340, 70)
+    foot = voting.Symbol(x, y, 14, 14, 1, 0.85, np.eye(len(SYMBOLS))[SYMBOLS.index(".")])
+    assert signs.examined(foot, seven, 120, shades) is None
+
+
+def test_a_low_dash_is_a_doubted_minus():
+    reading = predict(page_with(([(90, 168), (145, 168)], 9, 1)))
+    assert repr(reading) == "Reading(['-47'], not sure)"
+    assert all(digit.sure for digit in reading.digits)
+
+
+def test_most_sums_with_brackets_and_slashes_are_read(random):
+    on_the_canvas, in_a_photo = [], []
+    for written_as in (any_sum(random) for _ in range(20)):
+        ink, numbers = in_a_row(written_as, random), numbers_in(written_as)
+        on_the_canvas.append(read(every_digit(ink), starter_network()).numbers == numbers)
+        in_a_photo.append(predict(photograph(ink, "shadow", random)).numbers == numbers)
+    assert min(np.mean(on_the_canvas), np.mean(in_a_photo)) >= 0.8
+
+
+def test_the_ones_of_a_slanted_hand_are_no_slashes(random):
+    lean = np.array([[1, 0], [-0.45, 1]])
+    ink = with_marks("213+415", lambda digit: [s @ lean for s in strokes(int(digit))], random)
+    assert read(every_digit(ink), starter_network()).numbers == ["213", "415"]
+
+
+@pytest.mark.parametrize("written_as", ["24 18", "2+13", "21+3"])
+def test_a_leaning_one_at_the_end_of_a_number_is_no_slash(written_as, random):
+    one = [np.array([[42.0, 0], [0, 100]])]
+    ink = with_marks(written_as, lambda digit: one if digit == "1" else strokes(int(digit)), random)
+    assert read(every_digit(ink), starter_network()).numbers == numbers_in(written_as)
+
+
+def test_a_stroke_that_may_be_a_one_or_a_slash_is_doubted():
+    ink = np.zeros((300, 1080), np.uint8)
+    for shape, left in (
+        (strokes(8), 50),
+        ([np.array([[42.0, 0], [0, 100]])], 145),
+        (strokes(0), 220),
+    ):
+        draw_on(ink, [each + np.array([left, 70]) for each in scaled(shape, 120)], 13)
+    digits = read(every_digit(ink), starter_network()).digits
+    assert [(each.label, each.sure) for each in digits] == [("8", True), ("1", False), ("0", True)]
+
+
+def test_a_curved_one_with_no_partner_is_no_bracket(random):
+    one = write("60,0 44,50 60,100", random)
+    ink = with_marks("120", lambda digit: one if digit == "1" else strokes(int(digit)), random)
+    assert len(every_digit(ink)) == 3
+
+
+@pytest.mark.parametrize("kind", ["small", "pale"])
+def test_digits_that_are_left_out_bring_a_warning(kind, random):
+    pages = [two_rows(kind, random) for _ in range(5)]
+    readings = [(predict(photograph(ink, "plain", random)), text) for ink, text in pages]
+    warned = [reading.has_unread_writing for reading, text in readings if reading.text != text]
+    assert np.mean(warned) > 0.7
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_picture_that_is_all_read_brings_no_warning(scene, random):
+    assert not predict(photograph(in_a_row("(2.5+8)/4", random), scene, random)).has_unread_writing
+
+
 def test_a_face_is_no_sure_zero():
     ink = np.zeros((300, 400), np.uint8)
     cv2.circle(ink, (200, 150), 90, 255, 13)
@@ -227,6 +343,31 @@ def test_the_work_on_any_picture_is_bounded(kind, shape, seed):
     assert framings.call_count <= 300
     assert arrangements.call_count <= 3
     assert all(len(call.args[0]) <= voting.MOST_SYMBOLS for call in arrangements.call_args_list)
+
+
+def test_a_page_full_of_points_compares_each_only_with_its_neighbours(random):
+    page = 255 - page_of_points(random)
+    found = search.search_picture(page)
+    with patch.object(voting, "overlap", wraps=voting.overlap) as comparisons:
+        marks = signs.likely_marks(found.symbols)
+        prefixes = [
+            each for row in found.rows for each in signs.prefixes(row, marks, [], found.shades)
+        ]
+    assert len(prefixes) == 288
+    assert sum(prefix.text == "." for prefix in prefixes) > 200
+    assert comparisons.call_count < 100 * 288
+
+
+def test_the_same_views_are_counted_only_once(random):
+    counted = []
+
+    def elect(views):
+        counted.append(len(views))
+        return voting.elect(views)
+
+    with patch.object(search, "elect", elect):
+        predict(255 - np.pad(written("3", random, 200, 10), 100))
+    assert len(counted) == len(set(counted))
 
 
 def test_a_photo_of_large_digits_needs_no_closer_look(random):

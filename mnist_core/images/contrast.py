@@ -12,10 +12,15 @@ def as_shades(picture: Pixels) -> Floats:
 
 def contrast(shades: Floats) -> Floats:
     """Two channels that hardly depend on the light or the pen: narrow dark marks, and all shade."""
-    paper = cv2.morphologyEx(shades, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
-    marks = (paper - shades) / (paper + 0.1)
+    marks = narrow_marks(shades, 13)
     shade = 1 - (shades + 0.05) / (nearby_peak(shades) + 0.05)
     return np.dstack([marks / (nearby_peak(marks) + 0.02), shade])
+
+
+def narrow_marks(shades: Floats, widest: int) -> Floats:
+    """How much darker than the paper each pixel is, in marks narrower than this many pixels."""
+    paper = cv2.morphologyEx(shades, cv2.MORPH_CLOSE, np.ones((widest, widest), np.uint8))
+    return (paper - shades) / (paper + 0.1)
 
 
 def nearby_peak(values: Floats) -> Floats:

@@ -1,8 +1,7 @@
-"""The symbols that were found become rows of digits, with their signs, points and gaps."""
+"""The symbols that were found become rows of digits."""
 
 from dataclasses import replace
-from itertools import pairwise
-from statistics import fmean, median, median_low
+from statistics import fmean, median
 
 from mnist_core.reading.voting import Symbol, overlap
 
@@ -11,6 +10,21 @@ Row = list[Symbol]
 # Confidences. A digit that is only possible is not read, but casts doubt on those beside it.
 POSSIBLE, LIKELY, CLEAR = 0.2, 0.45, 0.78
 GRAIN = 0.15  # The darkness that paper can have by itself.
+PLAINLY_INK = 3 * GRAIN  # The darkness that a merely possible digit needs to be the best guess.
+
+SAME_PLACE = 0.65  # The share of their boxes that two claims to the same ink have in common.
+SAME_SIZE = 0.7  # The shorter one's height over the taller one's.
+# A digit at the wrong scale can look like a sign, so the sign's belief must be high, and lead.
+SIGN_BELIEF, SIGN_LEAD = 0.6, 0.3
+
+# The share of their height that two digits have in common.
+SAME_ROW, SIDE_BY_SIDE = 0.25, 0.4
+NEIGHBOURHOOD = 1.5  # In digit heights, from centre to centre.
+
+# The least that a digit may be, as a share of the height or the darkness of a row.
+SHORTEST_IN_ITS_ROW, SHORTEST_BESIDE_BEST_ROW, FAINTEST_BESIDE_BEST_ROW = 0.35, 0.3, 0.3
+# A short 1 is a comma or a scratch, so it needs this many times the height of other digits.
+EXTRA_FOR_A_ONE = 1.4
 
 
 def arrange(digits: list[Symbol]) -> list[Row]:
@@ -18,7 +32,7 @@ def arrange(digits: list[Symbol]) -> list[Row]:
     likely = [digit for digit in digits if digit.confidence > LIKELY]
     possible = [digit for digit in digits if digit.confidence <= LIKELY]
     rows = [doubted(row, possible) for row in without_strays(in_rows(likely))]
-    best_guess = [[digit] for digit in possible if digit.darkness > 3 * GRAIN][:1]
+    best_guess = [[digit] for digit in possible if digit.darkness > PLAINLY_INK][:1]
     return sorted(rows or best_guess, key=lambda row: fmean(digit.y for digit in row))
 
 
@@ -28,19 +42,24 @@ def without_rivals(symbols: list[Symbol]) -> list[Symbol]:
     signs = [each for each in symbols if not each.name.isdigit()]
     kept: list[Symbol] = []
     for digit in sorted(digits, key=lambda digit: -digit.confidence):
-        # A digit at the wrong scale can look like a sign, so the sign must win clearly.
-        if any(sign.belief > digit.belief + 0.3 and sign.likeness(digit) > 0.65 for sign in signs):
+        if is_a_sign(digit, signs):
             continue
         if not any(is_the_same(digit, other) for other in kept if digit.shared_area(other)):
             kept.append(digit)
     return kept
 
 
+def is_a_sign(digit: Symbol, signs: list[Symbol]) -> bool:
+    """Whether a sign has a clearly better claim to this digit's ink."""
+    needed = max(SIGN_BELIEF, digit.belief + SIGN_LEAD)
+    return any(sign.belief > needed and sign.likeness(digit) > SAME_PLACE for sign in signs)
+
+
 def is_the_same(one: Symbol, other: Symbol) -> bool:
     """Whether they are two readings of one digit, or a digit and its own loop."""
-    if one.name == other.name or not 0.7 < one.height / other.height < 1 / 0.7:
-        return max(one.share_in(other), other.share_in(one)) > 0.65
-    return one.likeness(other) > 0.65
+    if one.name == other.name or not SAME_SIZE < one.height / other.height < 1 / SAME_SIZE:
+        return max(one.share_in(other), other.share_in(one)) > SAME_PLACE
+    return one.likeness(other) > SAME_PLACE
 
 
 def in_rows(digits: list[Symbol]) -> list[Row]:
@@ -48,7 +67,7 @@ def in_rows(digits: list[Symbol]) -> list[Row]:
     rows: list[Row] = []
     for digit in sorted(digits, key=lambda digit: digit.x):
         best = max(rows, key=lambda row: levelness(row[-1], digit), default=None)
-        if best and levelness(best[-1], digit) > 0.25:
+        if best and levelness(best[-1], digit) > SAME_ROW:
             best.append(digit)
         else:
             rows.append([digit])
@@ -67,12 +86,17 @@ def without_strays(rows: list[Row]) -> list[Row]:
     for row in rows:
         is_clear = any(digit.confidence > CLEAR for digit in row)
         if is_clear or (row is best and darkness_of(row) > GRAIN):
-            shortest = max(0.35 * height_of(row), 0.3 * height_of(best))
-            faintest = 0.3 * darkness_of(best)
-            # A short 1 is a comma or a scratch, but other digits are sometimes written small.
-            tall = (d for d in row if d.height > shortest * (1.4 if d.name == "1" else 1))
+            shortest = max(
+                SHORTEST_IN_ITS_ROW * height_of(row), SHORTEST_BESIDE_BEST_ROW * height_of(best)
+            )
+            faintest = FAINTEST_BESIDE_BEST_ROW * darkness_of(best)
+            tall = (digit for digit in row if is_tall_enough(digit, shortest))
             kept.append([digit for digit in tall if digit.darkness >= faintest])
     return [row for row in kept if row]
+
+
+def is_tall_enough(digit: Symbol, shortest: float) -> bool:
+    return digit.height > shortest * (EXTRA_FOR_A_ONE if digit.name == "1" else 1)
 
 
 def evidence(row: Row) -> float:
@@ -90,52 +114,8 @@ def darkness_of(row: Row) -> float:
 
 def doubted(row: Row, possible: list[Symbol]) -> Row:
     def doubt(digit: Symbol) -> float:
-        near = (other for other in possible if abs(other.x - digit.x) < 1.5 * digit.height)
-        return max((each.confidence for each in near if levelness(digit, each) > 0.4), default=0)
+        near = (each for each in possible if abs(each.x - digit.x) < NEIGHBOURHOOD * digit.height)
+        beside = (each for each in near if levelness(digit, each) > SIDE_BY_SIDE)
+        return max((each.confidence for each in beside), default=0)
 
     return [replace(digit, confidence=digit.confidence * (1 - doubt(digit))) for digit in row]
-
-
-def marks_among(symbols: list[Symbol], row_height: float) -> list[Symbol]:
-    """Points, commas and signs, from left to right. Of two in one place, the likelier stays."""
-    marks = [each for each in symbols if not each.name.isdigit() and each.confidence > LIKELY]
-    kept: list[Symbol] = []
-    for mark in sorted(marks, key=lambda mark: -mark.belief):
-        # From far enough away, a whole row of digits looks like a minus sign.
-        if mark.width < 1.5 * row_height and not any(map(mark.shared_area, kept)):
-            kept.append(mark)
-    return sorted(kept, key=lambda mark: mark.x)
-
-
-def prefixes(row: Row, symbols: list[Symbol]) -> list[str]:
-    """What comes before each digit: a space between numbers, a minus sign, a point or a comma."""
-    height = height_of(row)
-    marks = marks_among(symbols, height)
-
-    def marks_before(digit: Symbol, before: Symbol | None) -> str:
-        names = ""
-        for mark in marks:
-            # A point may sit under a digit's box, but a sign inside one is its own crossbar.
-            inset = 0 if mark.name in ".," else 0.5
-            start = before.x + inset * before.width if before else 0
-            start = max(start, digit.x - digit.width / 2 - 1.5 * height)
-            is_level = -0.4 < (mark.y - digit.y) / height < 0.9
-            if is_level and start < mark.x < digit.x - inset * digit.width:
-                names += mark.name
-        return names
-
-    first, *between = map(marks_before, row, [None, *row])
-    gaps = [(b.x - a.x - (a.width + b.width) / 2) / height for a, b in pairwise(row)]
-    plain = [gap for gap, names in zip(gaps, between, strict=True) if not names]
-    # A gap is wide by the standard of its row, which may be spaced out all along.
-    usual = median_low(plain) if len(plain) > 1 and not any(between) else 0
-    wide = min(max(usual + 0.6, 0.85), 1.5)
-    return [opening(first)] + [
-        " " + opening(names) if names.strip(".,") or gap > wide + 0.8 * bool(names) else names[-1:]
-        for gap, names in zip(gaps, between, strict=True)
-    ]
-
-
-def opening(names: str) -> str:
-    """Of the marks before a number, those that belong to it."""
-    return next(each for each in ("-.", "-", ".", "") if names.endswith(each))

@@ -1,5 +1,6 @@
 """The one path from a drawing or a picture to an answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Protocol, runtime_checkable
@@ -12,11 +13,17 @@ from mnist_core.images.framing import is_framed, just_resize, to_mnist
 from mnist_core.images.pictures import Source, flattened, grey, open_picture
 from mnist_core.images.pieces import INK_LEVEL, Box
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.reading.brackets import reconsidered
 from mnist_core.reading.cutout import cut_out
-from mnist_core.reading.layout import prefixes
 from mnist_core.reading.search import MOST_DIGITS, Search, search_canvas, search_picture
+from mnist_core.reading.signs import likely_marks, prefixes
+from mnist_core.reading.unread import has_unread_writing
+from mnist_core.reading.voting import Symbol
 
 SURE = 0.7  # The probability below which the starter model says "not sure".
+
+Shares = tuple[float, float, float, float]
+"""Left, top, right and bottom, as shares of the upright picture's width and height."""
 
 
 @runtime_checkable
@@ -38,8 +45,7 @@ class Found:
     """One digit's place, and the 28×28 image that a network is given for it."""
 
     image: Pixels
-    box: tuple[float, float, float, float] = (0, 0, 1, 1)
-    """Left, top, right and bottom, as shares of the upright picture's width and height."""
+    box: Shares = (0, 0, 1, 1)
     row: int = 0
     prefix: str = ""
     """What comes just before it: a space for a wide gap, then a minus sign, a point or a comma."""
@@ -70,9 +76,39 @@ class Digit(Found):
         return f"Digit({self.label!r}, {max(self.probabilities):.0%}{doubt})"
 
 
+@dataclass(frozen=True)
+class Sign:
+    """A point, a comma or a minus sign that is part of a number."""
+
+    label: str
+    box: Shares
+    sure: bool
+    """The finder judges signs, so one can be doubted whichever model names the digits."""
+    row: int
+    before: int
+    """The index of the digit whose prefix holds it."""
+
+
+class Writing(list[Found]):
+    """The digits that were found, in reading order, with what else was seen."""
+
+    def __init__(
+        self,
+        digits: Iterable[Found] = (),
+        signs: Iterable[Sign] = (),
+        has_unread_writing: bool = False,
+    ) -> None:
+        super().__init__(digits)
+        self.signs = tuple(signs)
+        self.has_unread_writing = has_unread_writing
+
+
 @dataclass(frozen=True, repr=False)
 class Reading:
     digits: tuple[Digit, ...]
+    signs: tuple[Sign, ...] = ()
+    has_unread_writing: bool = False
+    """Whether something that looks like digits was too small or too pale to be read."""
 
     @property
     def rows(self) -> list[list[Digit]]:
@@ -90,13 +126,16 @@ class Reading:
         return [number for row in rows for number in row.split()]
 
     def __repr__(self) -> str:
-        doubt = "" if all(digit.sure for digit in self.digits) else ", not sure"
-        return f"Reading({self.numbers}{doubt})"
+        is_sure = all(d.sure for d in self.digits) and all(sign.sure for sign in self.signs)
+        doubt = "" if is_sure else ", not sure"
+        unread = ", with unread writing" if self.has_unread_writing else ""
+        return f"Reading({self.numbers}{doubt}{unread})"
 
 
 def read(found: list[Found], model: Model) -> Reading:
+    writing = found if isinstance(found, Writing) else Writing(found)
     if not found:
-        return Reading(())
+        return Reading((), (), writing.has_unread_writing)
     table = model.probabilities(np.stack([each.image for each in found]))
     if model.calibrated:
         table = np.stack(list(map(pooled, table, found)))
@@ -109,7 +148,9 @@ def read(found: list[Found], model: Model) -> Reading:
                 sure=not model.calibrated or bool(row.max() > SURE),
             )
             for each, row in zip(found, table, strict=True)
-        )
+        ),
+        writing.signs,
+        writing.has_unread_writing,
     )
 
 
@@ -136,35 +177,48 @@ def pooled(starter: Floats, found: Found) -> Floats:
     return (confidence * both / both.sum() + (1 - confidence) / len(finder)).astype(np.float32)
 
 
-def every_digit(ink: Pixels) -> list[Found]:
+def every_digit(ink: Pixels) -> Writing:
     """The digits on a canvas, in reading order."""
-    return as_found(search_canvas(ink), ink) if ink.max() > INK_LEVEL else []
+    return as_writing(search_canvas(ink), ink) if ink.max() > INK_LEVEL else Writing()
 
 
-def in_picture(source: Source) -> tuple[Image.Image, list[Found]]:
+def in_picture(source: Source) -> tuple[Image.Image, Writing]:
     """The picture, upright and opaque, and the digits in it."""
     picture = flattened(open_picture(source))
     shades = grey(picture)
     ready = [Found(ink, shares(Box.of(ink), ink)) for ink in (shades, ~shades) if is_framed(ink)]
-    return picture, ready or as_found(search_picture(shades), shades)
+    return picture, Writing(ready) or as_writing(search_picture(shades), shades)
 
 
-def as_found(search: Search, picture: Pixels) -> list[Found]:
+def as_writing(search: Search, picture: Pixels) -> Writing:
     if sum(map(len, search.rows)) > MOST_DIGITS:
         raise DigitLabError(f"The limit is {MOST_DIGITS} digits at once. Crop the picture.")
-    found = []
+
+    def box_of(symbol: Symbol) -> Shares:
+        return shares(symbol.box.moved(search.region.left, search.region.top), picture)
+
+    found: list[Found] = []
+    signs: list[Sign] = []
+    marks = likely_marks(search.symbols)
     for number, row in enumerate(search.rows):
-        for digit, prefix in zip(row, prefixes(row, search.symbols), strict=True):
-            ink = cut_out(search, digit, row)
-            if ink.max(initial=0) > INK_LEVEL:
-                box = shares(digit.box.moved(search.region.left, search.region.top), picture)
-                odds = digit.probabilities[:10]
-                opinion = tuple((digit.confidence * odds / odds.sum()).tolist())
-                found.append(Found(to_mnist(ink), box, number, prefix, opinion, digit.is_whole))
-    return found
+        cut = {digit: cut_out(search, digit, row) for digit in row}
+        inks = {digit: ink for digit, ink in cut.items() if ink.max(initial=0) > INK_LEVEL}
+        inks = dict(zip(reconsidered(inks, marks), inks.values(), strict=True))
+        digits = [each for each in inks if each.name.isdigit()]
+        dividers = [each for each in inks if not each.name.isdigit()]
+        before_each = prefixes(digits, marks, dividers, search.shades)
+        for digit, prefix in zip(digits, before_each, strict=True):
+            for mark in prefix.marks:
+                label, box = mark.symbol.name, box_of(mark.symbol)
+                signs.append(Sign(label, box, mark.sure, number, before=len(found)))
+            odds = digit.probabilities[:10]
+            opinion = tuple((digit.confidence * odds / odds.sum()).tolist())
+            image = to_mnist(inks[digit])
+            found.append(Found(image, box_of(digit), number, prefix.text, opinion, digit.is_whole))
+    return Writing(found, signs, has_unread_writing(search))
 
 
-def shares(box: Box, ink: Pixels) -> tuple[float, float, float, float]:
+def shares(box: Box, ink: Pixels) -> Shares:
     height, width = ink.shape
     box = box.within(ink)
     return box.left / width, box.top / height, box.right / width, box.bottom / height

@@ -1,12 +1,13 @@
 """The finder's cells, at every scale, vote on what is where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from mnist_core.images.pieces import Box
 from mnist_core.images.pixels import Floats
-from mnist_core.network.finder import CELL, SYMBOLS, Votes
+from mnist_core.network.finder import CELL, OTHER_SIGN, SYMBOLS, Votes
 
 MOST_SYMBOLS = 700  # This bounds the work, whatever the picture shows.
 
@@ -32,11 +33,11 @@ class Symbol:
         x, y = box.left + box.width / 2, box.top + box.height / 2
         return Symbol(x, y, box.width, box.height, 1, 1, any_digit, is_whole=True)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return SYMBOLS[self.probabilities.argmax()]
 
-    @property
+    @cached_property
     def belief(self) -> float:
         """That there is a symbol here, and that it has this name."""
         return self.confidence * float(self.probabilities.max())
@@ -49,6 +50,15 @@ class Symbol:
     def box(self) -> Box:
         left, top = self.x - self.width / 2, self.y - self.height / 2
         return Box(round(left), round(top), round(left + self.width), round(top + self.height))
+
+    def as_sign(self) -> "Symbol":
+        """The same ink, as one of the signs that come between two numbers."""
+        certain = np.array([name == OTHER_SIGN for name in SYMBOLS], np.float32)
+        return replace(self, probabilities=certain)
+
+    def gap_to(self, other: "Symbol") -> float:
+        """The room between their boxes, sideways. It is negative when they share columns."""
+        return abs(other.x - self.x) - (self.width + other.width) / 2
 
     def shared_area(self, other: "Symbol") -> float:
         across = overlap(self.x, self.width, other.x, other.width)
