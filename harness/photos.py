@@ -45,7 +45,7 @@ def page_of_points(random):
     """Ink for 288 digits in 24 rows, each digit with a point after it."""
     ink = written("/".join(["234567892345"] * 24), random, 40, 3)
     for row, column in np.ndindex(24, 12):
-        cv2.circle(ink, (44 * column + 47, 64 * row + 50), 2, 255, -1)
+        cv2.circle(ink, (44 * column + 47, 64 * row + 50), 3, 255, -1)
     return ink
 
 

@@ -88,7 +88,17 @@ def not_a_digit(kind: str, random: Generator) -> Pixels:
 
 def any_sum(random: Generator) -> str:
     """A sum with brackets, a slash or both, such as (12+5)/3."""
-    forms = ["n/n", "n/nsn", "nsn/n", "(nsn)/n", "ns(nsn)", "(nsn)sn", "n/(nsn)", "n(nsn)"]
+    forms = [
+        "n/n",
+        "n/nsn",
+        "nsn/n",
+        "(nsn)/n",
+        "ns(nsn)",
+        "(nsn)sn",
+        "n/(nsn)",
+        "n(nsn)",
+        "[nsn]sn",
+    ]
     parts = {
         "n": lambda: random.integers(1, random.choice([10, 100])),
         "s": lambda: random.choice([*"+-×"]),
@@ -104,6 +114,11 @@ def numbers_in(written_sum: str) -> list[str]:
 def bracket_or_slash(symbol: str, random: Generator) -> Stroke:
     """Up to half as tall again as a digit, and from gently to strongly bent or leaning."""
     down = np.linspace(-0.5, 0.5, 20)
+    if symbol in "[]":
+        top, bottom = random.uniform(0.18, 0.35, 2) * (1 if symbol == "[" else -1)
+        corners = np.array([(top, -0.5), (0, -0.5), (0, 0.5), (bottom, 0.5)])
+        corners += random.normal(0, 0.02, corners.shape)
+        return (corners - (corners[:, 0].min(), 0)) * random.uniform(1, 1.45) + (0, 0.5)
     if symbol == "/":
         lean, bow = random.uniform(0.3, 0.8), random.normal(0, 0.015)
     else:
@@ -125,7 +140,7 @@ def with_marks(text: str, strokes_of: Callable[[str], list[Stroke]], random: Gen
             continue
         if symbol in MARKS:
             strokes = [each + random.normal(0, 0.025, (len(each), 2)) for each in MARKS[symbol]]
-        elif symbol in "()/":
+        elif symbol in "()[]/":
             strokes = [bracket_or_slash(symbol, random)]
         else:
             strokes = scaled(strokes_of(symbol), 1)

@@ -9,16 +9,18 @@ import numpy as np
 from mnist_core.images.pieces import INK_LEVEL
 from mnist_core.images.pixels import Pixels
 from mnist_core.network.finder import OTHER_SIGN
-from mnist_core.reading.layout import CLEAR, POSSIBLE, SAME_PLACE, SIGN_BELIEF, Row, height_of
+from mnist_core.reading.layout import CLEAR, SAME_PLACE, SIGN_BELIEF, Row, height_of
 from mnist_core.reading.voting import Symbol
 
 # In heights of the stroke. A plain 1 seldom bows by more than 0.1, and a bracket by 0.1 to 0.3.
 SLIGHT_BOW, GENTLE_BOW, CLEAR_BOW = 0.05, 0.08, 0.14
 # One stroke's roughness is at most this, plus a share of its bow, as no bracket is a true parabola.
-SMOOTH, ROUGHNESS_PER_BOW = 0.025, 0.12
+SMOOTH, ROUGHNESS_PER_BOW = 0.025, 0.16
+STEM = 0.6  # The middle of a square bracket, which is clear of its arms.
 SLASH_LEAN = 0.28  # About 16°.
 # In heights of the digits round it. The room is that on both sides together.
 TALL, SLASH_ROOM, OFF_CENTRE = 1.15, 0.65, 0.4
+UNDECIDED = 0.1  # A confidence so low that the digit is doubted, however well it is drawn.
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,28 @@ class Curve:
 
 
 def curve_of(ink: Pixels) -> Curve:
+    """A square bracket counts as a smooth stroke that bows as far as its shorter arm reaches."""
     down, across = np.nonzero(ink > INK_LEVEL)
     height = np.ptp(down) + 1
-    y, x = (down - (down.min() + down.max()) / 2) / height, across / height
+    x, y = across / height, (down - (down.min() + down.max()) / 2) / height
+    whole, is_stem = fitted(x, y, height), np.abs(y) < STEM / 2
+    if whole.is_one_stroke or is_stem.all() or not is_stem.any():
+        return whole
+    stem = fitted(x[is_stem], y[is_stem], height)
+    upright = x + stem.lean * y
+    offsets = upright - upright[is_stem].mean()
+    # The two ends of an arm's extent add up to nothing for a foot that sticks out on both sides.
+    top, bottom = (offsets[end].min() + offsets[end].max() for end in (y < -STEM / 2, y > STEM / 2))
+    arm = min(top, bottom, key=abs)
+    if stem.roughness < SMOOTH and top * bottom > 0 and abs(arm) > GENTLE_BOW:
+        return replace(stem, bow=-float(arm))
+    return whole
+
+
+def fitted(x: np.ndarray, y: np.ndarray, height: int) -> Curve:
     terms = np.column_stack([np.ones_like(y), -y, 1 - 4 * y**2])
     weights = np.linalg.lstsq(terms, x, rcond=None)[0]
-    pen = np.median(np.unique(down, return_counts=True)[1]) / height
+    pen = np.median(np.unique(y, return_counts=True)[1]) / height
     # Across a solid stroke, the mean square distance from its middle is a twelfth of width².
     straying = np.mean((x - terms @ weights) ** 2) - pen**2 / 12
     return Curve(float(weights[1]), float(weights[2]), float(np.sqrt(max(straying, 0))))
@@ -78,7 +96,7 @@ def reconsidered(inks: dict[Symbol, Pixels], marks: list[Symbol]) -> Row:
         if leans_further and is_expected:
             result[index] = stroke.as_sign()
         elif leans_further or is_expected:
-            result[index] = replace(stroke, confidence=POSSIBLE)
+            result[index] = replace(stroke, confidence=UNDECIDED)
     return result
 
 
@@ -93,7 +111,7 @@ def is_an_operator(mark: Symbol, row: Row) -> bool:
 
 
 def brackets_among(curves: dict[Symbol, Curve], operators: list[Symbol]) -> set[Symbol]:
-    """A curved 1 or 7 can look just like a bracket, so it takes a pair, or a tall one in a sum."""
+    """A curved 1 or 7 can look just like a bracket, so it takes a pair, or a clear one in a sum."""
     row = list(curves)
     bows = {digit: curve.bow for digit, curve in curves.items() if curve.is_one_stroke}
 
@@ -110,9 +128,12 @@ def brackets_among(curves: dict[Symbol, Curve], operators: list[Symbol]) -> set[
         if opening := next((each for each in openings if is_a_pair(each, closing)), None):
             openings.remove(opening)
             brackets |= {opening, closing}
-    if operators:  # The finder may have passed over a tall bracket's partner.
+    if operators:  # The finder may have passed over a bracket's partner.
         tall = TALL * height_of(row)
-        brackets |= {each for each in bows if abs(bows[each]) > GENTLE_BOW and each.height > tall}
+        for stroke, bow in bows.items():
+            needed = GENTLE_BOW if stroke.height > tall else CLEAR_BOW
+            if abs(bow) > needed and curves[stroke].roughness < SMOOTH:
+                brackets.add(stroke)
     return brackets
 
 

@@ -103,11 +103,18 @@ def is_placed(mark: Symbol, digit: Symbol, before: Symbol | None, height: float)
     inset = 0 if mark.name in ".," else 0.5
     start = before.x + inset * before.width if before else 0
     start = max(start, digit.x - digit.width / 2 - REACH * height)
+    # A row may slope, and a dash stands far enough from the next digit for that to show.
+    neighbours = [before, digit] if before and mark.name == "-" else [digit]
+    is_level = any(is_level_with(each, mark, height) for each in neighbours)
+    return is_level and start < mark.x < digit.x - inset * digit.width
+
+
+def is_level_with(digit: Symbol, mark: Symbol, height: float) -> bool:
     highest, lowest = LEVELS[mark.name]
     level = (mark.y - digit.y) / height
     if mark.name == "," and level - mark.height / height / 2 > BASELINE:
         return False
-    return highest < level < lowest and start < mark.x < digit.x - inset * digit.width
+    return highest < level < lowest
 
 
 def examined(mark: Symbol, digit: Symbol, height: float, shades: Floats) -> Mark | None:
