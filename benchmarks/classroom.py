@@ -19,8 +19,16 @@ from benchmarks.visitor import Visitor, drawing
 from harness.driving import Server
 from harness.photos import photograph, written
 from mnist_core import Settings
+from mnist_core.classroom.classroom import MAX_VISITORS
 
 CLASS_SIZE, STROKES, SECONDS_BETWEEN_STROKES = 30, 10, 2
+DEMANDING = (
+    "copies=5000",
+    "copies=40",
+    "network=convnet&filters=32&kernel_size=3&stride=1&hidden=32",
+    "network=convnet&filters=127&kernel_size=1&stride=1&hidden=none",
+    "network=convnet&filters=128,64,32&kernel_size=1,9,9&stride=1&hidden=none&batch_size=700",
+)
 
 
 def peak_memory_until(going: list[Future[object]], server: Server) -> float:
@@ -41,22 +49,32 @@ def timed_again_and_again(work: Callable[[], object]) -> list[float]:
     return times
 
 
-def draw_in_a_mix(home: Path, count: int) -> None:
+def demanding_students(link: str) -> list[Visitor]:
+    """Each presses Train for something very large, and then opens its mistakes."""
+    visitors = [Visitor(link, query) for query in DEMANDING]
+    for visitor in visitors:
+        visitor.do("Call", action="draw.train", arguments={})  # It may be refused.
+        visitor.open("inside", tab="mistakes")
+    return visitors
+
+
+def draw_in_a_mix(home: Path, count: int, has_demanding: bool) -> None:
     """Meanwhile four people train, and one each looks inside, uploads and downloads."""
     random = np.random.default_rng(0)
     picture = Image.fromarray(photograph(written("2027", random), "shadow", random))
     picture.resize((4000, 3000)).save(photo := io.BytesIO(), "JPEG")
-    with Server(home, "--classroom", "--max-visitors", "100") as server:
+    with Server(home, "--classroom", "--max-visitors", "140") as server:
         link = server.link("Students")
         inspector, uploader, downloader = others = [Visitor(link, "epochs=1") for _ in range(3)]
         for visitor in others:
             visitor.train()
             visitor.follow()
-        [model] = re.findall(r"files/run/\w+/model", downloader.slots["export"][1])
+        [model] = re.findall(r"files/run/\w+/model", downloader.slots["export"])
         drawers = [Visitor(link) for _ in range(count)]
         for seed in range(4):
             others.append(Visitor(link, f"epochs=100&seed={seed}"))
             others[-1].train()
+        others += demanding_students(link) if has_demanding else []
 
         def draw(visitor: Visitor, seed: int) -> list[float]:
             own, times = np.random.default_rng(seed), []
@@ -71,9 +89,7 @@ def draw_in_a_mix(home: Path, count: int) -> None:
             tasks = [
                 pool.submit(timed_again_and_again, work)
                 for work in (
-                    lambda: inspector.ask(
-                        "inside", state={"tab": "mistakes", "_turn": random.integers(90).item()}
-                    ),
+                    lambda: inspector.open("inside", tab="mistakes", turn=int(random.integers(90))),
                     lambda: uploader.upload(photo.getvalue()),
                     lambda: downloader.request("GET", f"/{model}"),
                 )
@@ -83,7 +99,8 @@ def draw_in_a_mix(home: Path, count: int) -> None:
         slowest = (milliseconds(task.result(), 100) for task in tasks[1:])
         pictures = f"{sum(visitor.pictures for visitor in drawers) / len(times):.1f}"
         answers = milliseconds(times), milliseconds(times, 95)
-        row(count, *answers, pictures, *slowest, f"{peak:,.0f} MB")
+        who = f"{count}, and {len(DEMANDING)} who ask too much" if has_demanding else count
+        row(who, *answers, pictures, *slowest, f"{peak:,.0f} MB")
         for visitor in drawers + others:
             visitor.leave()
 
@@ -115,7 +132,11 @@ if __name__ == "__main__":
         if only != "training":
             columns = "Pictures in a stroke", "Slowest upload", "Slowest download", "Peak memory"
             heading("Pen-up to answer in a class", "Drawing", "Median", "p95", *columns)
-            for size in (CLASS_SIZE, 2 * CLASS_SIZE):
-                draw_in_a_mix(Path(temporary, f"drawing-{size}"), size)
+            for size, has_demanding in (
+                (CLASS_SIZE, False),
+                (MAX_VISITORS, False),
+                (CLASS_SIZE, True),
+            ):
+                draw_in_a_mix(Path(temporary, f"{size}-{has_demanding}"), size, has_demanding)
         if only != "drawing":
             train_together(Path(temporary, "training"))

@@ -1,7 +1,6 @@
 """Every feature through the page, the command and the API, at a usual size and ten times it."""
 
 import argparse
-import json
 import re
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from PIL import Image
 import mnist_core
 from benchmarks.report import heading, row
 from benchmarks.visitor import Visitor, drawing
-from harness.driving import Server, wait_until
+from harness.driving import Server
 from harness.photos import photograph, written
 from harness.samples import as_png
 from mnist_core.data.built_in import mnist
@@ -47,7 +46,7 @@ def photos(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
     def upload_each() -> None:
         for path in paths:
             visitor.upload(path.read_bytes())
-            visitor.ask("numbers", state={"tab": "upload"})
+            visitor.open("numbers", tab="upload")
 
     yield Case(
         "Read 12-megapixel photos",
@@ -87,7 +86,7 @@ def importing(feature: str, count: int, visitor: Visitor, path: Path) -> Case:
 
     def preview() -> None:
         visitor.upload(path.read_bytes(), "data", path.name)
-        visitor.ask("data", state={"tab": "import"})
+        visitor.open("data", tab="import")
 
     one_step = "--epochs", 1, "--train-images", 10, "--copies", 1
     command = "train", "--data", path, *one_step
@@ -104,7 +103,7 @@ def models(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
         ("train", "--epochs", 1, "--hidden", units),
         lambda: results.append(mnist_core.train(epochs=1, hidden=units)),
     )
-    [model] = re.findall(r"files/run/\w+/model", visitor.slots["export"][1])
+    [model] = re.findall(r"files/run/\w+/model", visitor.slots["export"])
     yield Case(
         "Save that model",
         f"{units:,}",
@@ -112,13 +111,13 @@ def models(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
         api=lambda: results[0].save(path),
     )
     for tab, what in {"unit": "a unit", "step": "a step", "mistakes": "the map"}.items():
-        opening = lambda tab=tab: visitor.ask("inside", state={"tab": tab})  # noqa: E731
+        opening = lambda tab=tab: visitor.open("inside", tab=tab)  # noqa: E731
         yield Case(f"Look at {what}", f"{units:,}", opening)
     (picture := folder / "7.png").write_bytes(as_png(written("7", RANDOM)))
     yield Case(
         "Open that model, and read a drawing",
         f"{units:,}",
-        lambda: (visitor.upload(path.read_bytes(), "model", path.name), visitor.ask()),
+        lambda: (visitor.upload(path.read_bytes(), "model", path.name), visitor.open()),
         ("predict", picture, "--model", path),
         lambda: mnist_core.predict(picture, path),
     )
@@ -130,9 +129,9 @@ def sweeps(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
 
     def sweep() -> None:
         values = "; ".join(f"{rate:f}" for rate in rates)
-        visitor.call("start_sweep", "compare", setting="learning_rate", values=values, seeds=1)
-        while visitor.ask("compare", state={"tab": "sweep"}) and visitor.shows("Stop"):
-            time.sleep(0.2)
+        visitor.open("compare", tab="sweep")
+        visitor.call("compare.start_sweep", setting="learning_rate", values=values, seeds=1)
+        visitor.wait_for(">Stop<", is_there=False)
 
     yield Case(
         "Sweep runs of 6,000 images",
@@ -141,7 +140,7 @@ def sweeps(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
         ("sweep", "learning_rate", *rates, "--epochs", 1, "--train-images", 6000),
         lambda: mnist_core.sweep("learning_rate", rates, epochs=1, train_images=6000),
     )
-    [sweep_id] = re.findall(r"files/sweep/(\w+)", visitor.slots["body"][1])
+    [sweep_id] = re.findall(r"files/sweep/(\w+)", visitor.slots["body"])
     for feature, path in {
         "Download their chart": f"sweep/{sweep_id}",
         "Download their report": f"report?parts={sweep_id}",
@@ -153,27 +152,30 @@ def stored_runs(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
     visitor.follow_link("hidden=16&train_images=500&validation_split=0.01")
     for first in range(0, 20 * scale, 20):
         seeds = "; ".join(map(str, range(first, first + 20)))
-        visitor.call("start_sweep", "compare", setting="seed", values=seeds, seeds=1)
-        while visitor.ask("compare", state={"tab": "sweep"}) and visitor.shows("Stop"):
-            time.sleep(0.2)
-    yield Case("Open Compare, with runs", str(20 * scale), lambda: visitor.ask("compare"))
-    yield Case("Open Draw, with runs", str(20 * scale), visitor.ask)
+        visitor.open("compare", tab="sweep")
+        visitor.call("compare.start_sweep", setting="seed", values=seeds, seeds=1)
+        visitor.wait_for(">Stop<", is_there=False)
+    yield Case("Open Compare, with runs", str(20 * scale), lambda: visitor.open("compare"))
+    yield Case("Open Draw, with runs", str(20 * scale), visitor.open)
 
 
 def handwriting(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
-    count, state = 30 * scale, {"set": HANDWRITING}
+    count = 30 * scale
     visitor.follow_link("epochs=1")
     visitor.train()
     visitor.follow()
-    [run] = re.findall(r"files/run/(\w+)/model", visitor.slots["export"][1])
+    [run] = re.findall(r"files/run/(\w+)/model", visitor.slots["export"])
+    visitor.open("lessons")
     for number in range(count):
-        strokes = json.dumps([drawing(number % 10, RANDOM)])
-        visitor.call("collect", "lessons", data=HANDWRITING, label=number % 10, strokes=strokes)
-    yield Case("Score a model on drawings", str(count), lambda: visitor.ask("data", state=state))
+        strokes = [drawing(number % 10, RANDOM)]
+        visitor.call("data.collect", data=HANDWRITING, label=number % 10, strokes=strokes)
+    yield Case(
+        "Score a model on drawings", str(count), lambda: visitor.open("data", data=HANDWRITING)
+    )
 
     def tune(model: str) -> None:
-        visitor.call("tune", "lessons", model=model)
-        wait_until(lambda: visitor.ask("data", state=state) and visitor.shows("Accuracy on"))
+        visitor.call("data.tune", model=model)
+        visitor.wait_for("Accuracy on")
 
     yield Case("Tune the default network to them", str(count), lambda: tune(run))
     yield Case("Tune the starter model to them", str(count), lambda: tune("starter"))

@@ -6,7 +6,7 @@ import time
 from benchmarks.report import heading, row
 from mnist_core import Lab
 from mnist_core.lab.desk import Desk
-from mnist_core.lab.studying import attempt_at, finding_of, run_lesson
+from mnist_core.lab.studying import run_lesson
 from mnist_core.teaching.course import LESSONS
 
 SEEDS = 5
@@ -14,9 +14,10 @@ SEEDS = 5
 
 def study(desk: Desk, key: str, seed: int) -> tuple[bool, float]:
     began = time.perf_counter()
-    for trial in run_lesson(desk, key, seed).trials:
+    lesson = run_lesson(desk, key, seed)
+    for trial in lesson.trials:
         desk.wait(trial.run_id)
-    finding = finding_of(desk, attempt_at(desk, key))
+    finding = desk.finding(lesson)
     return finding.as_expected, time.perf_counter() - began
 
 

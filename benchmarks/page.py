@@ -11,7 +11,8 @@ import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.report import heading, milliseconds, row
-from harness.driving import CHROMIUM, DESKTOP, QUIET, ROOT, Server, canvas, placed
+from harness.delay import SlowLine
+from harness.driving import CHROMIUM, DESKTOP, QUIET, ROOT, Server, button, canvas, placed
 
 RANDOM = np.random.default_rng(0)
 
@@ -42,12 +43,16 @@ UNTIL_ANSWERED = """() => {
   addEventListener("pointerup", () => (began = performance.now()), { capture: true, once: true });
   window.took = 0;
   const stop = () => (window.took = performance.now() - began);
-  const send = (window.plainFetch ??= window.fetch);
-  window.fetch = async (url, options) => {
-    const response = await send(url, options);
-    if (began && options?.body?.includes?.('"drawn":true'))
-      response.clone().json().then(() => setTimeout(stop));
-    return response;
+  const send = (window.plainSend ??= WebSocket.prototype.send);
+  WebSocket.prototype.send = function (text) {
+    const sent = began && text.includes?.('"is_down":false') && JSON.parse(text);
+    const onFrame = (event) => {
+      if (JSON.parse(event.data).pen !== sent.number) return;
+      this.removeEventListener("message", onFrame);
+      stop(); // The page's own listener came first, and has put the answer there.
+    };
+    if (sent) this.addEventListener("message", onFrame);
+    send.call(this, text);
   };
 }"""
 
@@ -55,7 +60,7 @@ COUNTER = """() => {
   window.pictures = 0;
   const all = { childList: true, subtree: true, attributes: true };
   const network = document.querySelector(".st-key-network");
-  new MutationObserver(() => window.pictures++).observe(network, all);
+  (window.counter ??= new MutationObserver(() => window.pictures++)).observe(network, all);
 }"""
 
 TRANSFERRED = "performance.getEntries().reduce((sum, each) => sum + (each.transferSize ?? 0), 0)"
@@ -135,8 +140,33 @@ def visits(browser: Browser, home: Path) -> None:
             page.wait_for_timeout(6000)
             sizes.append(page.evaluate(TRANSFERRED) / 1e6)
         row("Downloaded on a first visit, and a second", "{:.2f} MB, {:.2f} MB".format(*sizes), "")
-        row("Pictures a second while the pen moves", f"{following_the_pen(page):.0f}", "")
         page.close()
+        heading(
+            "From far away", "Round trip", "Pictures a second", "Pen-up to answer", "An idle tab"
+        )
+        for round_trip in (0, 0.06, 0.12):
+            with SlowLine(server.port, round_trip) as line:
+                row(f"{1000 * round_trip:.0f} ms", *from_afar(browser, line))
+
+
+def from_afar(browser: Browser, line: SlowLine) -> tuple[str, str, str]:
+    page = browser.new_context(**DESKTOP).new_page()
+    page.goto(line.url)
+    canvas(page)
+    rates, times = [], []
+    for _ in range(3):
+        button(page, "Clear").click()
+        rates.append(following_the_pen(page))
+    for _ in range(24):
+        button(page, "Clear").click()
+        page.wait_for_timeout(400)
+        times.append(stroke(page, None))
+    page.wait_for_timeout(1000)
+    before = line.bytes_carried
+    page.wait_for_timeout(30_000)
+    idle = f"{2 * (line.bytes_carried - before)} bytes a minute"
+    page.close()
+    return f"{median(rates):.0f}", milliseconds(times), idle
 
 
 def main(folder: Path, browser: Browser) -> None:

@@ -1,7 +1,9 @@
-"""A visitor without a browser: a real Streamlit session, and the requests that live.js makes."""
+"""A visitor without a browser: a real Streamlit session, and the messages that live.js sends."""
 
 import json
+import secrets
 import time
+from contextlib import suppress
 from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,7 +11,7 @@ from urllib.parse import urlsplit
 import numpy as np
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
 from recipes.strokes import distort, scaled
 from recipes.styles import STYLES, write
@@ -26,24 +28,36 @@ class Visitor:
     def __init__(self, link: str, query: str = "") -> None:
         url = urlsplit(link)
         self.host, self.headers = url.netloc, {}
-        self.slots: dict[str, tuple[int, str]] = {}
-        self.page = "draw"
-        self.pictures = 0
-        """How many times the network's picture has changed while the pen was moving."""
-        self.strokes: list[list[list[float]]] = []
+        self.slots: dict[str, str] = {}
+        self.frame: dict[str, Any] = {"number": 0, "done": 0, "pen": 0}
+        self.commands = self.pens = self.pictures = 0
+        """`pictures` counts the changes of the network's picture while the pen was moving."""
+        self.problems: list[str] = []
         self.request("GET", f"/?{url.query}")
-        address = f"ws://{url.netloc}/_stcore/stream"
-        self.socket = connect(address, additional_headers=self.headers, proxy=None, max_size=None)
+        person = self.headers.get("Cookie", "=owner").partition("=")[2].partition(".")[0]
+        self.streamlit = self.connect("_stcore/stream")
         self.follow_link(query)
+        self.socket = self.connect("live")
+        if cookie := self.socket.response.headers.get("set-cookie"):
+            self.headers = {"Cookie": cookie.split(";")[0]}
+        at = {"type": "Open", "page": "draw", "state": {}}
+        self.send("Hello", tab=secrets.token_hex(), person=person, done=0, at=at)
+        self.open()
+
+    def connect(self, path: str) -> ClientConnection:
+        address = f"ws://{self.host}/{path}"
+        return connect(
+            address, additional_headers=self.headers, proxy=None, max_size=None, max_queue=None
+        ).__enter__()
 
     def follow_link(self, query: str) -> None:
         """Run the Streamlit script, which takes these settings into the sidebar."""
         message = BackMsg()
         message.rerun_script.query_string = query
         message.rerun_script.page_name = ""
-        self.socket.send(message.SerializeToString())
+        self.streamlit.send(message.SerializeToString())
         while (
-            ForwardMsg.FromString(self.socket.recv(timeout=60)).WhichOneof("type")
+            ForwardMsg.FromString(self.streamlit.recv(timeout=60)).WhichOneof("type")
             != "script_finished"
         ):
             pass
@@ -59,46 +73,62 @@ class Visitor:
             self.headers = {"Cookie": cookie.split(";")[0]}
         return content
 
-    def ask(self, page: str = "draw", **fields: Any) -> Any:
-        if page != self.page:
-            self.page, self.slots = page, {}
-        have = {name: known for name, (known, _) in self.slots.items()}
-        body = json.dumps({"page": page, "strokes": self.strokes, "have": have} | fields)
-        answer = json.loads(self.request("POST", "/live", body.encode()))
-        assert not (answer["reply"] and "alert" in answer["reply"]["message"]), answer["reply"]
-        self.slots |= answer["slots"]
-        return answer
+    def send(self, kind: str, **fields: object) -> None:
+        self.socket.send(json.dumps({"type": kind, **fields}))
 
-    def draw(self, stroke: list[list[float]], page: str = "draw") -> float:
-        """Draw for 0.6 s, paced as live.js is. Returns the seconds from pen-up to the answer."""
+    def receive(self, seconds: float = 120) -> None:
+        self.frame = json.loads(self.socket.recv(timeout=seconds))
+        self.slots |= self.frame["slots"]
+        self.problems += [said["html"] for said in self.frame["said"] if "alert" in said["html"]]
+
+    def do(self, kind: str, **fields: object) -> None:
+        """Send a command, and wait until it has taken effect."""
+        self.commands += 1
+        self.send("Command", number=self.commands, do={"type": kind, **fields})
+        while self.frame["done"] < self.commands:
+            self.receive()
+
+    def open(self, page: str = "draw", **state: object) -> None:
+        self.slots = {}
+        self.do("Open", page=page, state=state)
+
+    def call(self, action: str, **arguments: object) -> None:
+        self.do("Call", action=action, arguments=arguments)
+        assert not self.problems, self.problems
+
+    def move_pen(self, points: list[list[float]], is_down: bool) -> None:
+        self.pens += 1
+        pen = {"canvas": "square", "strokes": [points], "is_down": is_down}
+        self.send("Pen", number=self.pens, seen=self.frame["number"], **pen)
+
+    def draw(self, stroke: list[list[float]]) -> float:
+        """Draw for 0.6 s, never waiting. Returns the seconds from pen-up to the answer."""
         began = time.perf_counter()
-        lifted = began + FRAME_SECONDS * FRAMES_IN_A_STROKE
-        while (now := time.perf_counter()) < lifted:
-            self.strokes = [stroke[: 1 + int(len(stroke) * (now - began) / (lifted - began))]]
-            self.pictures += bool(self.ask(page, penIsDown=True)["slots"])
-            took = time.perf_counter() - now
-            rest = max(FRAME_SECONDS - took, min(4 * (took - 0.05), 1))
-            time.sleep(max(min(rest, lifted - time.perf_counter()), 0))
-        self.strokes = [stroke]
-        self.ask(page, drawn=True)
-        assert "sure" in self.slots["verdict"][1], "An answer was lost."
-        return time.perf_counter() - lifted
+        for step in range(1, FRAMES_IN_A_STROKE + 1):
+            self.move_pen(stroke[: 1 + len(stroke) * step // FRAMES_IN_A_STROKE], is_down=True)
+            with suppress(TimeoutError):
+                while (left := began + step * FRAME_SECONDS - time.perf_counter()) > 0:
+                    self.receive(left)
+                    self.pictures += "network" in self.frame["slots"]
+        self.move_pen(stroke, is_down=False)
+        while self.frame["pen"] < self.pens:
+            self.receive()
+        assert "sure" in self.slots["verdict"], "An answer was lost."
+        return time.perf_counter() - began - FRAMES_IN_A_STROKE * FRAME_SECONDS
 
     def train(self) -> None:
-        self.call("train")
-
-    def call(self, action: str, page: str = "draw", **arguments: object) -> None:
-        self.ask(page, call={"name": action, "arguments": arguments})
+        self.call("draw.train")
 
     def shows(self, words: str) -> bool:
-        return any(words in html for _, html in self.slots.values())
+        return any(words in html for html in self.slots.values())
 
-    def follow(self, seconds: float = 900) -> None:
-        """Ask as the page does, until the run has finished."""
-        deadline = time.monotonic() + seconds
-        while (answer := self.ask()) and "Finished" not in self.slots["remark"][1]:
-            assert time.monotonic() < deadline, self.slots["remark"]
-            time.sleep(answer["wait"] / 1000)
+    def wait_for(self, words: str, is_there: bool = True) -> None:
+        """The server pushes, so this only listens."""
+        while self.shows(words) != is_there:
+            self.receive(900)
+
+    def follow(self) -> None:
+        self.wait_for("Finished in")
 
     def upload(self, content: bytes, kind: str = "picture", name: str = "a.jpg") -> None:
         head = f'--edge\r\nContent-Disposition: form-data; name="files"; filename="{name}"\r\n\r\n'
@@ -109,3 +139,4 @@ class Visitor:
 
     def leave(self) -> None:
         self.socket.close()
+        self.streamlit.close()

@@ -19,6 +19,7 @@ from mnist_core.reading.reader import Found, Model, Reading, in_picture, read
 from mnist_core.runs import export
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Record
+from mnist_core.runs.summary import summary_of
 from mnist_core.runs.sweeps import Spread, spreads, sweep_trials, verdict
 from mnist_core.settings.presets import from_preset, suited_to
 from mnist_core.settings.settings import Settings
@@ -97,7 +98,9 @@ class Sweep:
 
     @property
     def spreads(self) -> list[Spread]:
-        return spreads([(run.settings.describe(self.setting), run.record) for run in self.runs])
+        return spreads(
+            [(run.settings.describe(self.setting), summary_of(run.record)) for run in self.runs]
+        )
 
     @property
     def verdict(self) -> str:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from mnist_core import __version__, api
+from mnist_core.classroom.classroom import MAX_VISITORS
 from mnist_core.data.from_pictures import PICTURE_SUFFIXES
 from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.errors import DigitLabError
-from mnist_core.lab.classroom import MAX_VISITORS
 from mnist_core.lab.home import default_home
 from mnist_core.lab.inbox import delivering
 from mnist_core.reading.reader import Digit, Reading, Sign

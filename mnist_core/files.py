@@ -5,17 +5,20 @@ import json
 import os
 import secrets
 import shutil
-import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
 
 from mnist_core.errors import DigitLabError
 
 UNFINISHED = ".part"
 SECONDS_BEFORE_RETRIES = (0.01, 0.05, 0.2, 0.5, 1)
+
+Content = TypeVar("Content")
 
 
 @contextmanager
@@ -92,11 +95,42 @@ def write_bytes(path: Path, content: bytes, flush: bool = True) -> None:
 
 
 def write_json(path: Path, content: object, flush: bool = True) -> None:
-    write_bytes(path, json.dumps(content).encode(), flush)
+    write_bytes(path, json.dumps(content, default=msgspec.to_builtins).encode(), flush)
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def read_as(kind: type[Content], path: Path) -> Content:
+    """A JSON file as a dataclass, with the types of its fields checked."""
+    return msgspec.convert(read_json(path), kind)
+
+
+def read_each(
+    paths: Iterable[Path], read: Callable[[Path], Content]
+) -> tuple[dict[Path, Content], list[Path]]:
+    """What each file holds, and the files that are damaged. One of those hides no other."""
+    contents, damaged = {}, []
+    for path in sorted(paths):
+        try:
+            with or_damaged(f"{path} is damaged."):
+                contents[path] = read(path)
+        except DigitLabError:
+            damaged.append(path)
+    return contents, damaged
+
+
+def discard_unfinished(paths: Iterable[Path]) -> None:
+    """Remove the drafts that a killed server left among these."""
+    for path in paths:
+        if path.suffix == UNFINISHED:
+            discard(path)
+
+
+def remove_folder(folder: Path) -> None:
+    with changing(folder), suppress(FileNotFoundError):
+        shutil.rmtree(folder)
 
 
 def folder_size(folder: Path) -> int:
@@ -109,17 +143,7 @@ def folder_size(folder: Path) -> int:
     return sum(sizes.values())
 
 
-class Ids:
-    """File names that sort in the order they were made, also within one tick of a slow clock."""
-
-    def __init__(self) -> None:
-        self._microseconds = 0
-        self._lock = threading.Lock()
-
-    def next(self) -> str:
-        with self._lock:
-            self._microseconds = max(self._microseconds + 1, time.time_ns() // 1000)
-            return f"{self._microseconds:014x}{secrets.token_hex(2)}"
-
-
-new_id = Ids().next
+def new_id(after: Iterable[str] = ()) -> str:
+    """A file name that sorts after these, even if the clock has stood still or gone back."""
+    latest = max((int(each[:14], 16) for each in after), default=0)
+    return f"{max(latest + 1, time.time_ns() // 1000):014x}{secrets.token_hex(2)}"

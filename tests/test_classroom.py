@@ -1,16 +1,17 @@
 """A server that others can reach: who gets in, what they see, and what the teacher can do."""
 
-import json
 import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from urllib.error import HTTPError
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import pytest
 from playwright.sync_api import expect
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 from harness.driving import (
     DESKTOP,
@@ -18,6 +19,7 @@ from harness.driving import (
     Server,
     answer,
     button,
+    canvas,
     downloaded,
     draw,
     open_page,
@@ -25,6 +27,8 @@ from harness.driving import (
     train,
     wait_until,
 )
+from mnist_core.classroom.register import Register
+from mnist_core.ui.server.admission import RateLimit
 
 QUICK = "epochs=1&hidden=32&train_images=2000"
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", "app.py"]
@@ -49,23 +53,95 @@ def join_board(page, nickname):
     button(page, "Join the board").click()
 
 
-def test_without_a_code_nothing_answers_and_guessing_is_limited(room):
-    for path in ("/", "/?code=%C3%A9", "/class", "/_stcore/health", "/files/runs"):
+def fetch(url, **headers):
+    """As a link's preview does: it follows redirects, and keeps cookies."""
+    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    return opener.open(Request(url, headers={"Accept": "text/html"} | headers)).read().decode()
+
+
+def members(server):
+    return Register(server.home / "classroom.json").now.members
+
+
+def test_without_a_code_nothing_answers_and_typos_never_shut_out_a_right_one(room):
+    for path in ("/", "/?code=%C3%A9", "/class", "/_stcore/health", "/files/runs", "/live"):
         assert status(room.url + path) == 403
-    assert status(f"{room.url}/live", b"{}") == 403
+    with pytest.raises(InvalidStatus):
+        connect(f"ws://127.0.0.1:{room.port}/live", proxy=None).__enter__()
     assert [status(f"{room.url}/?code=guess{n}") for n in range(21)][-2:] == [429, 429]
+    for who in ("Students", "Teacher"):
+        assert "static/js" in fetch(room.link(who))
+    assert members(room) == {}, "Only a browser gets a desk."
 
 
-def test_on_localhost_another_name_or_a_proxy_never_gets_the_owners_desk(server):
-    asked = json.dumps({"page": "compare"}).encode()
-    assert status(f"{server.url}/live", asked) == status(f"{server.url}/files/runs") == 200
-    for headers in (
-        {"Host": "other.example"},
-        {"Origin": "null"},
-        {"X-Forwarded-For": "127.0.0.2"},
-    ):
-        assert status(f"{server.url}/live", asked, **headers) == 403
-        assert status(f"{server.url}/files/runs", **headers) == 403
+def test_a_rate_limit_lets_a_new_class_in_every_hour(monkeypatch):
+    limit = RateLimit(most=60, seconds=3600)
+    for second in (3590 * hour + student for hour in range(5) for student in range(25)):
+        monkeypatch.setattr("time.monotonic", lambda now=second: now)
+        assert not limit.is_reached("school")
+        limit.count("school")
+    for _ in range(40):
+        limit.count("school")
+    assert (limit.is_reached("school"), limit.is_reached("home")) == (True, False)
+
+
+def test_on_localhost_another_name_or_a_proxy_never_gets_the_owners_desk(server, visit):
+    page = visit(server.url)
+    canvas(page)
+    cookie = "; ".join(f"{each['name']}={each['value']}" for each in page.context.cookies())
+    assert status(f"{server.url}/files/runs", Cookie=cookie) == 200
+    # This is all that the server sees of a visitor who comes through a bare proxy_pass.
+    assert status(f"{server.url}/files/runs") == status(f"{server.url}/upload/data", b"") == 403
+    for name, value in {
+        "Host": "other.example",
+        "Origin": "null",
+        "X-Forwarded-For": "127.0.0.2",
+    }.items():
+        assert status(f"{server.url}/files/runs", Cookie=cookie, **{name: value}) == 403
+    for headers in ({"Origin": "https://school.example"}, {"X-Forwarded-For": "127.0.0.2"}):
+        with pytest.raises(InvalidStatus):
+            connect(
+                f"ws://127.0.0.1:{server.port}/live", additional_headers=headers, proxy=None
+            ).__enter__()
+
+
+def test_in_a_frame_on_another_site_it_offers_a_new_tab(room, browser):
+    with browser.new_context() as context:
+        page, frame = (
+            context.new_page(),
+            f'<iframe src="{room.link("Students")}&epochs=3"></iframe>',
+        )
+        context.route(
+            "http://localhost/", lambda route: route.fulfill(body=frame, content_type="text/html")
+        )
+        context.grant_permissions(["local-network-access"])
+        page.goto("http://localhost/")
+        with context.expect_page() as opened:
+            page.frame_locator("iframe").get_by_text("in a new tab").click()
+        expect(opened.value.locator(".st-key-code")).to_contain_text("epochs=3")
+    assert len(members(room)) == 1
+
+
+def test_a_second_student_at_the_same_browser_gets_a_desk_of_their_own(room, visit):
+    first = visit(room.link("Students"))
+    first.get_by_text("Desk of Student 1").click()
+    first.get_by_label("Your name").fill("Ada")
+    button(first, "Show my personal code").click()
+    code = first.locator(".formula").inner_text()
+
+    second = first.context.new_page()
+    second.goto(room.link("Students"))
+    expect(second.get_by_text("at the desk of Ada")).to_be_visible()
+    second.get_by_text("give me a new desk").click()
+    for tab in (second, first):
+        expect(tab.get_by_text("Desk of Student 2", exact=True)).to_be_visible()
+
+    button(first, "Leave this desk").click()
+    first.get_by_text("written it down").click()
+    expect(second.get_by_text("To join this class")).to_be_visible()
+    first.get_by_label("your personal code").fill(code)
+    button(first, "Go").click()
+    expect(first.get_by_text("Desk of Ada", exact=True)).to_be_visible()
 
 
 def test_students_have_their_own_desks_and_the_teacher_keeps_order(room, visit):
@@ -87,18 +163,22 @@ def test_students_have_their_own_desks_and_the_teacher_keeps_order(room, visit):
     teacher = visit(room.link("Teacher"))
     expect(teacher.locator(".board tbody tr")).to_have_text(re.compile(r"^1<b>x</b>\d\d\.\d\d%"))
     button(teacher, "Students").click()
-    button(teacher, "Remove").first.click()
-    expect(first.get_by_text("took your nickname off")).to_be_visible()
-    join_board(first, "<B>X</b>")
-    expect(first.get_by_role("alert")).to_contain_text("Choose another")
+    button(teacher, "<b>x</b>").click()
+    button(teacher, "Keep off the board").click()
+    expect(first.get_by_text("taken you off the board")).to_be_visible()
     button(teacher, "Stop").last.click()
     expect(second.get_by_text("Stopped.")).to_be_visible()
+    expect(second.get_by_text("Your teacher stopped Run 1")).to_be_visible()
 
     button(first, "Show my personal code").click()
     elsewhere = visit(room.url)
     elsewhere.get_by_role("textbox").fill(first.locator(".formula").inner_text().upper())
     button(elsewhere, "Go").click()
     expect(elsewhere.get_by_text("Finished in")).to_be_visible()
+
+    button(teacher, "Remove the desk").click()
+    button(teacher, "Yes, remove the desk").click()
+    expect(elsewhere.get_by_text("your desk was removed")).to_be_visible()
 
     old_link = room.link("Students")
     button(teacher, "Clear the class").click()

@@ -1,15 +1,26 @@
 """Runs are named, ranked and swept without claiming more than they show."""
 
 import re
+import time
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import mnist_core
-from harness.runs import QUICK, finished, new_record
+from harness.runs import QUICK, finished, new_record, reopened, unshared
 from mnist_core import PRESETS, DigitLabError, Settings
 from mnist_core.data.built_in import mnist
-from mnist_core.runs.comparison import differing_settings, label_for, ranks, standings
-from mnist_core.runs.sweeps import Spread, sweep_trials, verdict
+from mnist_core.runs.comparison import (
+    differing_settings,
+    label_for,
+    on_common_images,
+    ranking,
+    ranks,
+)
+from mnist_core.runs.export import runs_csv
+from mnist_core.runs.store import Run
+from mnist_core.runs.sweeps import Spread, spreads, sweep_trials, verdict
 
 
 @pytest.mark.parametrize(
@@ -31,12 +42,47 @@ def test_only_the_settings_that_differ_are_listed():
     assert differing_settings(records) == {"Dropout": ["0.2", "0.5"]}
 
 
-def test_runs_are_ranked_on_images_that_all_of_them_held_out(desk):
-    wide, narrow, none = (finished(desk, QUICK.changed(validation_split=s)) for s in (0.2, 0.05, 0))
-    places = standings([wide, narrow, none])
-    assert {key: place.images for key, place in places.items()} == {wide.id: 3000, narrow.id: 3000}
-    accuracy = desk.network(wide.id).accuracy(mnist().held_out(3000))
-    assert places[wide.id].accuracy == pytest.approx(accuracy, abs=1e-3)
+CHANGES = {"learning_rate": (0.001, 0.01), "dropout": (0.2, 0.5), "shift": (0, 1), "seed": (0, 1)}
+
+
+@given(st.lists(st.fixed_dictionaries({n: st.sampled_from(v) for n, v in CHANGES.items()})))
+def test_runs_with_different_settings_never_share_a_label(changes):
+    runs = []
+    for settings in dict.fromkeys(Settings(**each) for each in changes):
+        runs.append(Run("", 0, label_for(settings, mnist(), runs), new_record(settings)))
+    assert len({run.label for run in runs}) == len(runs)
+
+
+def test_a_run_with_another_split_changes_no_other_runs_figure_or_rank(desk):
+    splits = (0.1, 0.1, 0.05, 0)
+    *usual, narrow, none = (finished(desk, QUICK.changed(validation_split=s)) for s in splits)
+    assert ranking([*usual, narrow, none]) == ranking(usual)
+    assert f",{usual[0].record.validation_accuracy},6000," in runs_csv(desk.store.runs())
+    images, scores = on_common_images([*usual, narrow, none])
+    accuracy = desk.network(usual[0].id).accuracy(mnist().held_out(3000))
+    assert (images, scores[usual[0].id]) == (3000, pytest.approx(accuracy, abs=1e-3))
+
+
+def test_a_sweep_keeps_its_result_and_its_own_name_when_runs_are_deleted(desk):
+    def swept():
+        desk.choices.load_settings(unshared(QUICK))
+        sweep, done = desk.start_sweep("dropout", ["0", "0.5"], 1), [0]
+        while desk.active_runs():
+            done.append(desk.progress())
+            time.sleep(0.005)
+        assert done == sorted(done), "The progress bar ran backwards."
+        return sweep
+
+    first, second = swept(), swept()
+    before = spreads(desk.trial_summaries(second))
+    desk.delete_experiment(first.id)
+    for trial in second.trials:
+        desk.delete(trial.run_id)
+    desk.store.purge(older_than=0)
+    desk.tidy()
+    assert swept().title != second.title
+    desk = reopened(desk)
+    assert spreads(desk.trial_summaries(desk.experiments.get(second.id))) == before
 
 
 def test_equal_scores_share_a_place():

@@ -14,8 +14,8 @@ from harness.driving import ROOT, Server, answer, draw, is_running, wait_until
 from harness.photos import written
 from mnist_core.cli import main
 from mnist_core.settings.settings import RULES
-from mnist_core.ui.sidebar import ALWAYS_SHOWN, GROUPS
-from mnist_core.ui.views.assets import asset
+from mnist_core.ui.assets import asset
+from mnist_core.ui.shell.sidebar import ALWAYS_SHOWN, GROUPS
 
 
 def examples(language):
@@ -55,7 +55,7 @@ def test_every_setting_is_in_the_reference_and_in_the_sidebar():
 
 
 def test_both_ways_of_starting_have_the_same_config():
-    assert (ROOT / ".streamlit/config.toml").read_text() == asset("config.toml")
+    assert (ROOT / ".streamlit/config.toml").read_text() == asset("shell/config.toml")
 
 
 def test_the_wheel_runs_outside_the_checkout(tmp_path, visit):

@@ -225,6 +225,8 @@ def test_a_server_killed_mid_write_loses_no_finished_run_and_leaves_no_process(t
         worker = psutil.Process(int(killed.stdout.readline()))
     wait_until(lambda: not is_running(worker), 30)
     assert list(tmp_path.rglob("*.part"))
+    for name in ("classroom.json.1.part", "people/owner/coursework.json.1.part"):
+        (tmp_path / name).touch()
     with Lab(tmp_path) as lab:
         store = lab.desk().store
         done, cut = store.runs()
@@ -233,11 +235,11 @@ def test_a_server_killed_mid_write_loses_no_finished_run_and_leaves_no_process(t
     assert not list(tmp_path.rglob("*.part"))
 
 
-def test_ids_made_in_one_clock_tick_sort_in_order(monkeypatch):
-    monkeypatch.setattr(time, "time_ns", lambda: 10**18)
-    ids = files.Ids()
-    made = [ids.next() for _ in range(100)]
-    assert made == sorted(set(made))
+def test_drawings_keep_their_order_when_the_clock_goes_back(desk, monkeypatch):
+    for label, image in enumerate(mnist().test.images[:10]):
+        monkeypatch.setattr(time, "time_ns", lambda label=label: 10**18 - label // 2 * 10**9)
+        reopened(desk).datasets.handwriting.add(image, label)
+    assert reopened(desk).datasets.handwriting.examples().labels.tolist() == list(range(10))
 
 
 def test_a_file_that_is_locked_for_a_moment_is_still_saved(tmp_path, monkeypatch):

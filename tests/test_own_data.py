@@ -8,13 +8,15 @@ from harness.driving import wait_until
 from harness.runs import QUICK, finished, reopened
 from harness.samples import not_a_digit
 from mnist_core import DigitLabError, Settings
+from mnist_core.classroom.collecting import add_drawing, delete_drawing
 from mnist_core.data.built_in import mnist
 from mnist_core.data.loading import import_files
 from mnist_core.data.saving import dataset_bytes
 from mnist_core.images.framing import to_mnist
 from mnist_core.lab.models import STARTER, TUNED
-from mnist_core.lab.own_models import TUNING, open_keras_file, start_tuning
-from mnist_core.lab.scoring import score_on_drawings
+from mnist_core.lab.opening import open_keras_file
+from mnist_core.lab.scoring import is_history_known, score_on_drawings, score_on_test
+from mnist_core.lab.tuning import changed_since, check_on_drawings, start_tuning
 from mnist_core.reading.reader import SURE
 from mnist_core.settings.presets import suited_to
 from recipes.strokes import distort, draw
@@ -34,8 +36,8 @@ def tuned(desk, model_id, random):
         ink = draw(distort(write(STYLES[digit][style], random), random), 120, 9)
         desk.datasets.handwriting.add(to_mnist(ink), digit)
     start_tuning(desk, model_id)
-    wait_until(lambda: desk.tuning_status != TUNING, 120)
-    assert desk.tuning_status == ""
+    wait_until(lambda: not desk.tuning, 120)
+    assert desk.choices.now.notice == ""
     return desk.models.saved[TUNED].tuning
 
 
@@ -67,32 +69,76 @@ def test_a_few_drawings_train_a_model_that_keeps_its_class_names(desk, tmp_path)
     opened = open_keras_file(desk, "symbols.keras", content)
     assert desk.network(opened.id).classes == ("ring", "stick")
     assert opened.test_accuracy == run.record.test_accuracy
+    assert not is_history_known(desk, opened.id)
 
 
-def test_deleting_a_data_set_leaves_its_runs_usable_and_then_frees_its_room(desk):
-    rings_and_sticks(desk)
-    run = finished(desk, QUICK.changed(data="Symbols"))
-    desk.datasets.delete("Symbols")
-    desk.tidy()
+def test_a_deleted_data_set_leaves_the_disk_and_its_runs_still_answer(desk):
+    drawings = rings_and_sticks(desk).drawings()
+    run = finished(desk, QUICK.changed(data="Symbols", validation_split=0))
+    desk.delete_data("Symbols")
     desk = reopened(desk)
     assert "Symbols" not in desk.datasets.names()
-    more = desk.wait(desk.train_more(run.id, run.record.settings).id)
-    assert (more.record.status, desk.network(more.id).classes) == ("finished", ("ring", "stick"))
-    for each in (run, more):
-        desk.store.remove(each.id)
+    assert [path.suffix for path in desk.datasets.folder.rglob("*.*")] == [".withdrawn"]
+    assert desk.network(run.id).classes == ("ring", "stick")
+    assert score_on_drawings(desk, run.id, drawings).left_out == 22
+    with pytest.raises(DigitLabError, match="have been deleted since"):
+        desk.train_more(run.id, run.record.settings)
+    desk.store.remove(run.id)
     desk.tidy()
-    assert not list(desk.folder.rglob("*.npz"))
+    assert not list(desk.datasets.folder.rglob("*.*"))
+
+
+def test_a_deleted_drawing_leaves_the_data_of_a_run_until_it_is_brought_back(desk):
+    symbols = rings_and_sticks(desk)
+    run, doomed = finished(desk, QUICK.changed(data="Symbols")), symbols.drawings()[0].id
+    delete_drawing(desk, None, "", "Symbols", doomed)
+    with pytest.raises(DigitLabError, match="have been deleted since"):
+        desk.datasets.as_trained_on(run.record.data)
+    symbols.restore(doomed)
+    assert desk.wait(desk.train_more(run.id, run.record.settings).id).record.status == "finished"
 
 
 def test_tuning_helps_on_unseen_drawings_and_keeps_mnist(desk, random):
     run = desk.wait(desk.train(Settings(epochs=2, seed=77)).id)
     original = desk.network(run.id).weights[0].copy()
     tuning = tuned(desk, run.id, random)
-    assert (tuning.tuned_on, tuning.checked_on) == (20, 10)
-    assert tuning.drawings[1] > tuning.drawings[0]
-    assert tuning.mnist[1] > tuning.mnist[0] - 0.01
-    assert score_on_drawings(desk, TUNED, desk.datasets.handwriting).images == 10
+    check, drawings = check_on_drawings(desk, tuning), desk.datasets.handwriting
+    assert (tuning.tuned_on, check.images) == (20, 10)
+    assert check.after > check.before
+    assert tuning.mnist.after > tuning.mnist.before - 0.01
+    assert score_on_drawings(desk, TUNED, drawings.drawings()).images == 10
     assert np.array_equal(desk.network(run.id).weights[0], original)
+
+    for drawing in drawings.drawings():
+        drawings.correct(drawing.id, 5)
+    assert check_on_drawings(desk, tuning).after < check.after
+    assert changed_since(desk, tuning) == 20
+
+
+def test_a_tuned_copy_is_never_marked_on_what_its_original_learned_from(desk, random):
+    for image, label in zip(mnist().test.images[:40], mnist().test.labels.tolist(), strict=False):
+        desk.datasets.handwriting.add(image, label)
+    run = finished(desk, QUICK.changed(data="My handwriting", validation_split=0))
+    start_tuning(desk, run.id)
+    wait_until(lambda: not desk.tuning, 120)
+    desk.store.remove(run.id)
+    desk = reopened(desk)
+    assert check_on_drawings(desk, desk.models.saved[TUNED].tuning) is None
+    assert score_on_drawings(desk, TUNED, desk.datasets.handwriting.drawings()).images == 0
+    assert score_on_test(desk, TUNED, mnist()).left_out == 40
+
+
+def test_a_drawing_that_cannot_come_back_is_not_said_to(desk):
+    drawing = desk.datasets.handwriting.add(mnist().test.images[0], 7)
+    desk.datasets.handwriting.delete(drawing.id)
+    with pytest.raises(DigitLabError, match="restarted"):
+        reopened(desk).datasets.handwriting.restore(drawing.id)
+
+
+def test_a_stray_tap_is_no_drawing(desk):
+    with pytest.raises(DigitLabError, match="too small"):
+        add_drawing(desk.datasets.handwriting, "", [[(200, 200), (203, 204)]], 0)
+    assert add_drawing(desk.datasets.handwriting, "", [[(200, 200), (203, 250)]], 1).label == 1
 
 
 def test_the_tuned_starter_still_doubts_scribbles(desk, random):

@@ -1,60 +1,13 @@
-"""How the server sends what a page needs."""
+"""What we rely on inside Streamlit and its canvas is still there."""
 
-import asyncio
-import socket
-import threading
-from concurrent.futures import ThreadPoolExecutor
+import re
 from urllib.request import ProxyHandler, Request, build_opener
 
-from harness.driving import wait_until
-from mnist_core.ui.server.app import send_without_delay
-from mnist_core.ui.server.live import Live, visit_for
-from mnist_core.ui.server.static import FOLDER
-from mnist_core.ui.site import Site
+from harness.driving import PHONE, ROOT, button, canvas
+from mnist_core.ui.shell.internals import FOLDER
 
-
-def test_connections_send_small_replies_at_once():
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        send_without_delay()
-        with socket.create_connection(listening.getsockname()), listening.accept()[0] as accepted:
-            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
-
-
-def test_finding_the_socket_holds_on_to_nothing_that_another_thread_is_building(monkeypatch):
-    """A tuple cannot be finished while something else refers to it."""
-    looking, built = threading.Event(), threading.Event()
-
-    def parts():
-        yield from range(3)
-        assert looking.wait(10)
-
-    def slowly(*_):
-        looking.set()
-        built.wait(10)
-
-    monkeypatch.setattr(socket.socket, "setsockopt", slowly)
-    with socket.socket(), ThreadPoolExecutor() as pool:
-        building = pool.submit(tuple, parts())
-        building.add_done_callback(lambda _: built.set())
-        wait_until(building.running)
-        send_without_delay()
-        assert building.result() == (0, 1, 2)
-
-
-def test_a_moving_pen_misses_a_picture_when_the_server_is_busy_with_others(lab):
-    live = Live(Site(lab, "localhost", 0, is_private=True))
-    asked = {"page": "draw", "penIsDown": True, "strokes": [[[200, 50], [190, 350]]]}
-    visit = visit_for(live.site, "moving pen", asked)
-
-    async def busy_and_then_free():
-        async with live.following_a_pen:
-            missed = await live.follow_pen(visit, asked)
-        return missed, await live.follow_pen(visit, asked)
-
-    with ThreadPoolExecutor() as pool:  # Playwright has this thread's event loop.
-        missed, shown = pool.submit(asyncio.run, busy_and_then_free()).result()
-    assert missed["slots"] == {}
-    assert ">1<" in shown["slots"]["answer"][1]
+UI = ROOT / "mnist_core/ui"
+THEIR_NAMES = re.compile(r'\[data-testid="\w+"\]|\.st[A-Z]\w+|\.dc-[\w-]+|\.\w+-canvas|_stcore')
 
 
 def test_streamlits_scripts_are_sent_compressed(server):
@@ -62,3 +15,18 @@ def test_streamlits_scripts_are_sent_compressed(server):
     asked = Request(f"{server.url}/static/js/{script.name}", headers={"Accept-Encoding": "gzip"})
     with build_opener(ProxyHandler({})).open(asked) as response:
         assert len(response.read()) < script.stat().st_size / 2
+
+
+def test_only_the_internals_files_know_their_insides_and_all_that_they_name_exists(server, visit):
+    sources = (path for path in UI.rglob("*") if path.suffix in (".py", ".js", ".css"))
+    named = {path: THEIR_NAMES.findall(path.read_text("utf-8")) for path in sources}
+    assert {path.stem for path, names in named.items() if names} == {"internals"}
+    wanted = {name for names in named.values() for name in names} - {"_stcore"}
+    wide, narrow = visit(server.url), visit(server.url, PHONE)
+    for page in (wide, narrow):
+        canvas(page)
+    button(wide, "Train").wait_for()
+    missing = {
+        name for name in wanted if not (wide.locator(name).count() or narrow.locator(name).count())
+    }
+    assert missing == set()

@@ -92,7 +92,7 @@ def test_a_bad_value_is_refused_with_its_cause(changes, message):
 
 
 def test_nothing_trains_until_a_refused_value_is_put_right(tmp_path):
-    choices = Choices(tmp_path / "choices.json")
+    choices = Choices(tmp_path / "choices.json", on_change=lambda: None)
     choices.offer("learning_rate", "fast")
     choices.offer("epochs", 3)
     with pytest.raises(DigitLabError, match=r"Nothing was trained.*but got fast"):

@@ -8,7 +8,19 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LOWEST_FIRST = (
     *("errors", "files", "words", "images", "data", "network", "settings", "reading", "runs"),
-    *("training", "workers", "teaching", "lab", "api", "__init__", "ui", "cli", "__main__"),
+    *("training", "workers", "teaching", "lab", "classroom", "api", "__init__", "ui", "cli"),
+    "__main__",
+)
+UI_LOWEST_FIRST = (
+    "assets",
+    "addresses",
+    "html",
+    "site",
+    "live",
+    "parts",
+    "pages",
+    "shell",
+    "server",
 )
 
 
@@ -46,6 +58,21 @@ def test_no_part_imports_one_above_it():
         (file, name) for file, name in own if height([*name, "__init__"][1]) > height(file[0])
     ]
     assert upward == []
+
+
+def test_inside_the_ui_imports_point_one_way_and_a_page_knows_only_anothers_state():
+    own = [
+        (file, name[2:])
+        for file, name in imports_in("mnist_core/ui")
+        if name[:2] == ["mnist_core", "ui"]
+    ]
+    place = UI_LOWEST_FIRST.index
+    assert own
+    assert [(file, name) for file, name in own if place(name[0]) > place(file[0])] == []
+    across = [
+        name for file, name in own if len(file) == 3 and name[0] == "pages" and name[1] != file[1]
+    ]
+    assert {name[2] for name in across} == {"state"}
 
 
 @pytest.mark.parametrize(

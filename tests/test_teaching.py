@@ -5,12 +5,14 @@ import re
 import numpy as np
 import pytest
 
+from harness.runs import reopened
 from mnist_core import DigitLabError, Settings
-from mnist_core.lab.studying import attempt_at, finding_of, record_guess, run_lesson
+from mnist_core.lab.studying import attempt_at, record_guess, run_lesson
 from mnist_core.teaching.course import LESSONS
 from mnist_core.teaching.diagnosis import diagnose
 from mnist_core.teaching.glossary import GLOSSARY
 from mnist_core.teaching.lesson import Bars
+from mnist_core.ui.pages.lessons.report import lesson_section
 
 
 def record_of(desk, **changes):
@@ -54,10 +56,17 @@ def test_one_lucky_dip_is_not_called_overfitting(desk):
 @pytest.mark.parametrize("key", LESSONS)
 def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, key):
     attempt = studied(desk, key, seed=0)
-    finding = finding_of(desk, attempt)
-    assert attempt.has_result
+    finding = desk.finding(attempt.completed)
     assert finding.as_expected, finding.figures
-    assert all(run.description.startswith(label) for label, run in attempt.runs.items())
+    runs = desk.trial_runs(attempt.completed)
+    assert all(map(str.startswith, (run.description for run in runs), attempt.lesson.trials))
+    for run in runs:
+        desk.delete(run.id)
+    before = lesson_section(desk, key)
+    desk.store.purge(older_than=0)
+    desk.tidy()
+    assert not list(desk.folder.rglob("*.npz"))
+    assert "Validation" in before == lesson_section(reopened(desk), key)
     if isinstance(finding.chart, Bars):
         shown = {f"{share:.1%}" for share in finding.chart.shares.values() if share is not None}
         assert set(re.findall(r"[\d.]+%", finding.figures)) <= shown
@@ -66,18 +75,31 @@ def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, 
 @pytest.mark.parametrize(("key", "seed"), [("learning-rate", 3), ("filters", 2)])
 def test_a_lesson_holds_on_its_most_awkward_seed(desk, key, seed):
     attempt = studied(desk, key, seed)
-    assert attempt.has_result
-    assert finding_of(desk, attempt).as_expected
+    assert desk.finding(attempt.completed).as_expected
 
 
 def test_training_a_lessons_run_more_changes_neither_the_lesson_nor_its_guess(desk):
     record_guess(desk, "one-step", "Nothing changes")
     before = studied(desk, "one-step", seed=1)
-    [run] = before.runs.values()
+    [run] = desk.trial_runs(before.completed)
     desk.wait(desk.train_more(run.id, run.record.settings).id)
     with pytest.raises(DigitLabError, match="stays as it was"):
         record_guess(desk, "one-step", "It gets a little likelier")
     assert attempt_at(desk, "one-step") == before
+
+
+def test_a_second_attempt_that_is_stopped_leaves_the_first_result(desk):
+    first = studied(desk, "one-step", seed=5).completed
+    with desk.trainings.scheduler.lock:
+        desk.stop(run_lesson(desk, "one-step", 6).trials[0].run_id)
+    assert attempt_at(desk, "one-step").completed == first
+
+
+def test_attempts_keep_their_order_when_the_clock_goes_back(desk, monkeypatch):
+    studied(desk, "one-step", seed=7)
+    monkeypatch.setattr("time.time_ns", lambda: 10**15)
+    second = studied(desk, "one-step", seed=8).completed
+    assert (second.number, attempt_at(reopened(desk), "one-step").completed) == (2, second)
 
 
 def test_the_glossary_explains_the_basic_terms_and_those_of_every_lesson():

@@ -16,9 +16,13 @@ def split(name: str, classes: Sequence[str], examples: Examples, framed: bool = 
 
     An image's part depends only on those before it, so adding more never moves it.
     """
-    is_test = rank_in_class(examples.labels) % TEST_EVERY == TEST_EVERY - 1
+    is_test = is_for_the_test(examples.labels)
     train, test = interleaved(examples[~is_test]), interleaved(examples[is_test])
     return Dataset(name, tuple(classes), train, test, framed)
+
+
+def is_for_the_test(labels: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return rank_in_class(labels) % TEST_EVERY == TEST_EVERY - 1
 
 
 def interleaved(examples: Examples) -> Examples:

@@ -1,1 +1,1 @@
-"""The data folder, each person's desk in it, and the class."""
+"""The data folder, and one person's desk in it."""

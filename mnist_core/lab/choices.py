@@ -1,6 +1,7 @@
 """What a person has chosen and drawn. It outlives a tab, a sleeping phone and a restart."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +14,10 @@ from mnist_core.lab.models import STARTER
 from mnist_core.settings.presets import SMALL_SET, suited_to
 from mnist_core.settings.settings import Settings
 
-Strokes = list[list[list[float]]]
+Strokes = list[list[tuple[float, float]]]
 """Strokes of points, each x and y in pixels of its canvas."""
+
+STORED = ("settings", "model", "drawings", "notice")
 
 
 @dataclass(frozen=True)
@@ -33,16 +36,21 @@ class Chosen:
     settings_before: Settings | None = None
     refused: dict[str, Refusal] = field(default_factory=dict)
     """What was typed for a setting and could not be used. Nothing trains until it is put right."""
+    notice: str = ""
+    """What happened while the person was not looking. It shows until they dismiss it."""
 
 
 class Choices:
-    def __init__(self, path: Path) -> None:
-        self.path, self.now = path, Chosen()
+    def __init__(self, path: Path, on_change: Callable[[], None]) -> None:
+        self.path, self.now, self._on_change = path, Chosen(), on_change
         self._lock = threading.RLock()
         with suppress(DigitLabError), or_damaged("Without its choices, a desk starts afresh."):
             stored = read_json(path)
             self.now = Chosen(
-                Settings(**stored["settings"]), str(stored["model"]), dict(stored["drawings"])
+                Settings(**stored["settings"]),
+                str(stored["model"]),
+                dict(stored["drawings"]),
+                notice=str(stored.get("notice", "")),
             )
 
     def checked_settings(self) -> Settings:
@@ -78,14 +86,21 @@ class Choices:
     def choose_model(self, model_id: str = STARTER) -> None:
         self._change(model=model_id)
 
+    def set_notice(self, notice: str) -> None:
+        self._change(notice=notice)
+
     def keep_drawing(self, canvas: str, strokes: Strokes) -> None:
         with self._lock:
             if strokes != self.now.drawings.get(canvas, []):
-                self._change(drawings=self.now.drawings | {canvas: strokes})
+                self._store(drawings=self.now.drawings | {canvas: strokes})
 
     def _change(self, **changes: Any) -> None:
+        self._store(**changes)
+        self._on_change()
+
+    def _store(self, **changes: Any) -> None:
         with self._lock:
-            self.now = now = replace(self.now, **changes)
-            stored = {"settings": vars(now.settings), "model": now.model, "drawings": now.drawings}
+            self.now = replace(self.now, **changes)
+            stored = {name: getattr(self.now, name) for name in STORED}
             with suppress(DigitLabError):  # A full disk must not stop anyone from drawing.
                 write_json(self.path, stored, flush=False)

@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image
 
 from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES, Dataset, Examples
+from mnist_core.data.fingerprints import fingerprint
 from mnist_core.data.splitting import split
 from mnist_core.errors import DigitLabError
-from mnist_core.files import changing, new_id, or_damaged, read_json, write_json, writing
+from mnist_core.files import changing, new_id, read_each, read_json, write_json, writing
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 from mnist_core.words import tidy_name
 
@@ -33,7 +34,7 @@ class Drawing:
 
     @cached_property
     def fingerprint(self) -> int:
-        return hash(self.image.tobytes())
+        return fingerprint(self.image)
 
     @property
     def file_name(self) -> str:
@@ -44,17 +45,12 @@ class Collection:
     def __init__(self, folder: Path, name: str, classes: Sequence[str]) -> None:
         self.folder, self.name, self.classes = folder, name, tuple(classes)
         self.id = folder.name
-        self.damaged: list[str] = []
-        self._drawings: dict[str, Drawing] = {}
+        named = (path for path in folder.glob("*.png") if FILE_NAME.fullmatch(path.name))
+        stored, self.damaged = read_each(named, self._read)
+        self._drawings = {drawing.id: drawing for drawing in stored.values()}
         self._deleted: dict[str, Drawing] = {}
         self._dataset: Dataset | None = None
         self._lock = threading.RLock()
-        for path in sorted(folder.glob("*.png")):
-            try:
-                if parts := FILE_NAME.fullmatch(path.name):
-                    self._drawings[parts["id"]] = self._read(path, parts)
-            except DigitLabError:
-                self.damaged.append(path.name)
 
     def drawings(self) -> list[Drawing]:
         """Oldest first."""
@@ -83,7 +79,9 @@ class Collection:
                     f"You have {MAX_DRAWINGS:,} drawings here, which is the limit. "
                     "Delete some first."
                 )
-            return self._write(Drawing(new_id(), label, image, author))
+            return self._write(
+                Drawing(new_id(after=self._drawings | self._deleted), label, image, author)
+            )
 
     def correct(self, drawing_id: str, label: int) -> Drawing:
         with self._lock:
@@ -109,11 +107,13 @@ class Collection:
             if drawing_id in self._deleted:
                 self._write(self._deleted[drawing_id])
                 del self._deleted[drawing_id]
+            elif drawing_id not in self._drawings:
+                raise DigitLabError(
+                    "That drawing cannot be brought back, because Digit Lab has restarted since."
+                )
 
     def examples(self) -> Examples:
-        drawings = self.drawings()
-        images = np.array([each.image for each in drawings], np.uint8).reshape(-1, *IMAGE_SHAPE)
-        return Examples(images, np.array([each.label for each in drawings], np.uint8))
+        return examples_of(self.drawings())
 
     def dataset(self) -> Dataset:
         with self._lock:
@@ -126,8 +126,10 @@ class Collection:
                 self._dataset = split(self.name, self.classes, self.examples())
             return self._dataset
 
-    def _read(self, path: Path, parts: re.Match[str]) -> Drawing:
-        with or_damaged(f"{path} is damaged."), Image.open(path) as picture:
+    def _read(self, path: Path) -> Drawing:
+        parts = FILE_NAME.fullmatch(path.name)
+        assert parts
+        with Image.open(path) as picture:
             image = np.asarray(picture.convert("L")).reshape(IMAGE_SHAPE)
         return Drawing(
             parts["id"], self._checked(int(parts["label"])), image, parts["author"] or ""
@@ -150,6 +152,11 @@ class Collection:
         return label
 
 
+def examples_of(drawings: Sequence[Drawing]) -> Examples:
+    images = np.array([each.image for each in drawings], np.uint8).reshape(-1, *IMAGE_SHAPE)
+    return Examples(images, np.array([each.label for each in drawings], np.uint8))
+
+
 def class_names(text: str) -> tuple[str, ...]:
     """Names as people type them: with commas between them or, if there are none, spaces."""
     parts = re.split(r"[,;，、\n]", text) if re.search(r"[,;，、\n]", text) else text.split()
@@ -170,6 +177,5 @@ def create_collection(folder: Path, name: str, classes: Sequence[str]) -> Collec
     return Collection(folder, name, classes)
 
 
-def open_collection(folder: Path) -> Collection:
-    with or_damaged(f"{folder / 'collection.json'} is damaged."):
-        return Collection(folder, **read_json(folder / "collection.json"))
+def open_collection(description: Path) -> Collection:
+    return Collection(description.parent, **read_json(description))

@@ -1,16 +1,18 @@
 """A student's guesses and written answers."""
 
 import threading
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
-from mnist_core.files import new_id, or_damaged, read_json, share_file, write_json
+from mnist_core.files import new_id, read_as, read_each, share_file, write_json
+from mnist_core.lab.merging import merged
 from mnist_core.words import tidy_name
 
 MAX_ANSWER_LENGTH = 4_000
-MAX_NAME_LENGTH = 60
 NOTES = "notes"
 """Among the answers, the key of what belongs to no lesson."""
 
@@ -25,15 +27,9 @@ class Work:
 
 class Coursework:
     def __init__(self, path: Path) -> None:
-        self.path, self.now = path, Work()
-        self.damaged: list[str] = []
+        stored, self.damaged = read_each(path.parent.glob(path.name), partial(read_as, Work))
+        self.path, self.now = path, stored.get(path, Work())
         self._lock = threading.RLock()
-        try:
-            if path.exists():
-                with or_damaged(f"{path} is damaged."):
-                    self.now = Work(**read_json(path))
-        except DigitLabError:
-            self.damaged.append(path.name)
 
     def sign(self, name: str) -> None:
         self._change(name=tidy_name(name, MAX_NAME_LENGTH))
@@ -42,12 +38,13 @@ class Coursework:
         with self._lock:
             self._change(guesses=self.now.guesses | {lesson: choice})
 
-    def answer(self, lesson: str, text: str) -> None:
-        if len(text) > MAX_ANSWER_LENGTH:
+    def answer(self, lesson: str, text: str, seen: str) -> None:
+        """`seen` is the text that was edited. Words written elsewhere since then are kept too."""
+        if len(text) > max(MAX_ANSWER_LENGTH, len(seen)) or len(seen) > 3 * MAX_ANSWER_LENGTH:
             raise DigitLabError(f"An answer can have {MAX_ANSWER_LENGTH:,} characters.")
         with self._lock:
-            whole = text.encode(errors="replace").decode()  # A browser can send half an emoji.
-            self._change(answers=self.now.answers | {lesson: whole})
+            both = merged(seen, self.now.answers.get(lesson, ""), text)
+            self._change(answers=self.now.answers | {lesson: both})
 
     def _change(self, **changes: Any) -> None:
         with self._lock:
@@ -55,5 +52,5 @@ class Coursework:
                 share_file(self.path, self.path.with_name(f"coursework-{new_id()}.damaged"))
                 self.damaged = []
             changed = replace(self.now, **changes)
-            write_json(self.path, asdict(changed))
+            write_json(self.path, changed)
             self.now = changed

@@ -1,51 +1,40 @@
 """The data sets that one person can train on, by name."""
 
 import itertools
-import shutil
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from mnist_core.data.built_in import BUILT_IN, is_built_in
+from mnist_core.data.built_in import BUILT_IN
 from mnist_core.data.dataset import DIGIT_NAMES, Dataset
 from mnist_core.data.limits import MAX_NAME_LENGTH
-from mnist_core.data.loading import load_data
-from mnist_core.data.saving import dataset_bytes
 from mnist_core.data.summary import DataSummary, summary_of
 from mnist_core.errors import DigitLabError
-from mnist_core.files import (
-    changing,
-    discard,
-    new_id,
-    or_damaged,
-    read_json,
-    write_bytes,
-    write_json,
-)
+from mnist_core.files import changing, new_id, read_as, read_each, remove_folder, write_json
 from mnist_core.lab.collection import Collection, create_collection, open_collection
+from mnist_core.lab.frozen import FrozenData
 from mnist_core.words import tidy_name
 
 HANDWRITING, CLASS_DATA = "My handwriting", "Our class"
 MAX_SETS = 50
+ROOM_FOR_A_NUMBER = len(" (50)")
 
 
 class Datasets:
-    """A run trains on a frozen copy of its data, which stays for as long as the run does."""
-
     def __init__(self, desk_folder: Path, class_data: Callable[[], Collection | None]) -> None:
         self.folder, self._class_data = desk_folder / "data", class_data
+        self.frozen = FrozenData(self.folder / "frozen")
         self.handwriting = Collection(desk_folder / "handwriting", HANDWRITING, DIGIT_NAMES)
-        self.damaged: list[str] = []
-        self._collections: dict[str, Collection] = {}
-        self._imports: dict[str, tuple[Path, DataSummary]] = {}
+        drawn, damaged_drawn = read_each(self.folder.glob("*/collection.json"), open_collection)
+        imported, damaged_imported = read_each(
+            self.folder.glob("imports/*.json"), partial(read_as, DataSummary)
+        )
+        self.damaged = damaged_drawn + damaged_imported
+        self._collections = {each.name: each for each in drawn.values()}
+        self._imports = {summary.name: (path, summary) for path, summary in imported.items()}
         self._lock = threading.RLock()
-        for path in sorted(self.folder.glob("*/*.json")):
-            try:
-                self._open(path)
-            except DigitLabError:
-                self.damaged.append(f"{path.parent.name}/{path.name}")
 
     def names(self) -> list[str]:
         shared = [CLASS_DATA] if self._class_data() else []
@@ -53,6 +42,10 @@ class Datasets:
 
     def is_deletable(self, name: str) -> bool:
         return name in self._collections or name in self._imports
+
+    def imported_ids(self) -> dict[str, str]:
+        """Each import's name, by the id of its content."""
+        return {summary.id: name for name, (_, summary) in list(self._imports.items())}
 
     def collection(self, name: str) -> Collection | None:
         special = {HANDWRITING: self.handwriting, CLASS_DATA: self._class_data()}
@@ -65,32 +58,25 @@ class Datasets:
         if collection := self.collection(name):
             return collection.dataset()
         if name in self._imports:
-            return self.frozen(self._imports[name][1])
+            return self.frozen.load(self._imports[name][1])
         raise DigitLabError(f"There is no data set called {name[:MAX_NAME_LENGTH]} here.")
 
-    def source(self, data: DataSummary) -> str:
-        """What `load_data` needs to load the data of a run."""
-        path = self._frozen_file(data.id)
-        return data.name if data.name in BUILT_IN and not path.exists() else str(path)
-
-    def frozen(self, data: DataSummary) -> Dataset:
-        with or_damaged(f"The stored copy of {data.name} is damaged or missing. Import it again."):
-            return named_data(self.source(data), data.name)
-
-    def freeze(self, data: Dataset) -> None:
-        if not is_built_in(data) and not self._frozen_file(data.id).exists():
-            write_bytes(self._frozen_file(data.id), dataset_bytes(data))
+    def as_trained_on(self, data: DataSummary) -> Dataset:
+        """A run's data. After an Undo, its collection may be just as it was again."""
+        collection = self.collection(data.name)
+        if collection and collection.is_trainable and collection.dataset().id == data.id:
+            return collection.dataset()
+        return self.frozen.load(data)
 
     def keep_import(self, data: Dataset, wanted_name: str) -> str:
         """Returns its name here. Importing the same data twice keeps it once."""
         with self._lock:
-            for name, (_, known) in self._imports.items():
-                if known.id == data.id:
-                    return name
+            if name := self.imported_ids().get(data.id):
+                return name
             summary = replace(summary_of(data), name=self._free_name(wanted_name))
-            self.freeze(replace(data, name=summary.name))
+            self.frozen.freeze(replace(data, name=summary.name))
             path = self.folder / "imports" / f"{new_id()}.json"
-            write_json(path, asdict(summary))
+            write_json(path, summary)
             self._imports[summary.name] = path, summary
             return summary.name
 
@@ -107,44 +93,25 @@ class Datasets:
     def delete(self, name: str) -> None:
         with self._lock:
             if name in self._collections:
-                with changing(self._collections[name].folder):
-                    shutil.rmtree(self._collections[name].folder)
+                remove_folder(self._collections[name].folder)
                 del self._collections[name]
             elif name in self._imports:
                 with changing(self._imports[name][0]):
                     self._imports[name][0].unlink(missing_ok=True)
                 del self._imports[name]
 
-    def discard_unused(self, ids_of_runs: set[str]) -> None:
+    def discard_unused(self, of_runs: set[str], training: set[str]) -> None:
+        """These are the ids of all runs' data, and of the data that is being trained on."""
         with self._lock:
-            used = ids_of_runs | {summary.id for _, summary in self._imports.values()}
-            for path in [] if self.damaged else self.folder.glob("frozen/*.npz"):
-                if path.stem not in used:
-                    discard(path)
-
-    def _open(self, path: Path) -> None:
-        if path.parent.name == "imports":
-            with or_damaged(f"{path} is damaged."):
-                summary = DataSummary(**read_json(path))
-            self._imports[summary.name] = path, summary
-        elif path.name == "collection.json":
-            collection = open_collection(path.parent)
-            self._collections[collection.name] = collection
-
-    def _frozen_file(self, data_id: str) -> Path:
-        return self.folder / "frozen" / f"{data_id}.npz"
+            if not self.damaged:
+                self.frozen.discard_all_but(of_runs | set(self.imported_ids()), training)
 
     def _free_name(self, wanted: str) -> str:
         if len(self._collections) + len(self._imports) >= MAX_SETS:
             raise DigitLabError(
                 f"You have {MAX_SETS} data sets, which is the limit. Delete one first."
             )
-        wanted = tidy_name(wanted[: MAX_NAME_LENGTH - 5], MAX_NAME_LENGTH)
+        wanted = tidy_name(wanted[: MAX_NAME_LENGTH - ROOM_FOR_A_NUMBER], MAX_NAME_LENGTH)
         taken = {name.casefold() for name in [*self.names(), CLASS_DATA]}
         numbered = (f"{wanted} ({number})" for number in itertools.count(2))
         return next(n for n in itertools.chain([wanted], numbered) if n.casefold() not in taken)
-
-
-@lru_cache(maxsize=6)
-def named_data(source: str, name: str) -> Dataset:
-    return load_data(source, name)

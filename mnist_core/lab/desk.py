@@ -2,35 +2,55 @@
 
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import sha256
 from math import inf
 from pathlib import Path
-from typing import Literal
 
+from cachetools import LRUCache
+
+from mnist_core.data.built_in import mnist
 from mnist_core.data.dataset import Dataset
+from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
-from mnist_core.files import folder_size, new_id
+from mnist_core.files import discard_unfinished, folder_size, new_id
 from mnist_core.lab.choices import Choices
 from mnist_core.lab.collection import Collection
-from mnist_core.lab.coursework import Coursework
-from mnist_core.lab.datasets import Datasets
+from mnist_core.lab.coursework import Coursework, Work
+from mnist_core.lab.datasets import CLASS_DATA, Datasets
+from mnist_core.lab.findings import Findings
 from mnist_core.lab.limits import Limits
 from mnist_core.lab.models import STARTER, UNTRAINED, Models
 from mnist_core.network.network import Network, starter_network, untrained_network
 from mnist_core.runs.comparison import label_for
-from mnist_core.runs.cost import expected_bytes
-from mnist_core.runs.experiments import Experiment, ExperimentStore, Trial
+from mnist_core.runs.cost import bytes_to_come, expected_bytes
+from mnist_core.runs.experiments import Experiment, ExperimentStore, Kind, Trial
 from mnist_core.runs.plan import Plan, plan_for
 from mnist_core.runs.record import Checkpoint, Record
 from mnist_core.runs.store import Run, RunRef, RunStore, share_model
-from mnist_core.settings.settings import Settings
+from mnist_core.runs.summary import RunSummary, summary_of
+from mnist_core.runs.sweeps import sweep_trials
+from mnist_core.settings.presets import suited_to
+from mnist_core.settings.settings import RULES, Settings
+from mnist_core.teaching.course import LESSONS
+from mnist_core.teaching.lesson import Finding, Outcome
 from mnist_core.words import tidy_name
-from mnist_core.workers.scheduler import Wait
+from mnist_core.workers.scheduler import Job, Wait
 from mnist_core.workers.trainings import Trainings
 
-MAX_NAME_LENGTH = 60
+MODELS_WITH_KNOWN_ANSWERS = 6
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a desk needs from the lab that it stands in."""
+
+    class_data: Callable[[], Collection | None] = lambda: None
+    check_shared_disk: Callable[[int], None] = lambda needed: None
+    on_change: Callable[[], None] = lambda: None
 
 
 class Desk:
@@ -39,22 +59,30 @@ class Desk:
         folder: Path,
         trainings: Trainings,
         limits: Limits,
-        class_data: Callable[[], Collection | None] = lambda: None,
-        check_shared_disk: Callable[[int], None] = lambda needed: None,
+        surroundings: Surroundings | None = None,
     ) -> None:
         self.folder, self.trainings, self.limits = folder, trainings, limits
+        self._surroundings = surroundings or Surroundings()
         self.store = RunStore(folder / "runs")
+        self.store.on_change = self.on_change = self._surroundings.on_change
         self.experiments = ExperimentStore(folder / "experiments")
-        self.datasets = Datasets(folder, class_data)
+        self.findings = Findings(folder / "findings")
+        self.datasets = Datasets(folder, self._surroundings.class_data)
         self.models = Models(folder / "models")
-        self.choices = Choices(folder / "choices.json")
+        self.choices = Choices(folder / "choices.json", self.on_change)
         self.coursework = Coursework(folder / "coursework.json")
-        self.tuning_status = ""
-        """Empty, unless a tuning is under way or has failed."""
-        self.known_answers: dict[str, dict[int, int | None]] = defaultdict(dict)
-        """Each ended run's answers by fingerprint, with None for an image that it learned from."""
-        self.lock = threading.RLock()
-        self._check_shared_disk = check_shared_disk
+        self.tuning: Job | None = None
+        self._queued_together: list[str] = []
+        """The runs since the queue was last empty."""
+        self.known_answers: LRUCache[str, dict[int, int]] = LRUCache(MODELS_WITH_KNOWN_ANSWERS)
+        """By model, and then by each drawing's fingerprint."""
+        self.lock, self.answers_lock = threading.RLock(), threading.Lock()
+        self.in_use = threading.RLock()
+        """Held while a page acts, so that nothing is written once the desk has been removed."""
+
+    def discard_unfinished(self) -> None:
+        """Only when the desk is opened, because later drafts are still being written."""
+        discard_unfinished(self.folder.rglob("*"))
 
     def plan(self, settings: Settings) -> Plan:
         return plan_for(settings, self.datasets.load(settings.data))
@@ -77,17 +105,35 @@ class Desk:
             if same := self._going(record, parent.id):
                 return same
             self._check_limits([record])
-            data, checkpoint = self.datasets.frozen(record.data), self.store.checkpoint(parent)
+            data, checkpoint = (
+                self.datasets.as_trained_on(record.data),
+                self.store.checkpoint(parent),
+            )
             child_id = new_id()
             share_model(RunRef(self.store, parent.id), RunRef(self.store, child_id), parent.record)
             return self._queue(child_id, record, data, parent.id, checkpoint)
 
+    def choose_preset(self, preset: str) -> None:
+        """A preset sets all but the data."""
+        try:
+            data = self.datasets.load(self.choices.now.settings.data)
+        except DigitLabError:
+            data = mnist()
+        self.choices.load_settings(suited_to(data, preset))
+
+    def train_as_chosen(self) -> None:
+        """What the Train button does."""
+        self.choices.choose_model(self.train(self.choices.checked_settings()).id)
+
+    def start_sweep(self, setting: str, values: Sequence[str], seeds: int) -> Experiment:
+        """With the settings that are chosen."""
+        trials = sweep_trials(self.choices.checked_settings(), setting, values, seeds)
+        with self.lock:
+            title = f"Sweep {self.experiments.next_number('sweep')}: {RULES[setting].label.lower()}"
+            return self.start_experiment("sweep", setting, title, trials)
+
     def start_experiment(
-        self,
-        kind: Literal["sweep", "lesson"],
-        subject: str,
-        title: str,
-        trials: Sequence[tuple[str, Settings]],
+        self, kind: Kind, subject: str, title: str, trials: Sequence[tuple[str, Settings]]
     ) -> Experiment:
         """Queue all of these labelled runs, or none. If they are still going, return those."""
         with self.lock:
@@ -95,23 +141,44 @@ class Desk:
             records = [
                 Record((plan_for(s, data),)) for (_, s), data in zip(trials, sets, strict=True)
             ]
-            if (latest := self.experiments.latest(kind, subject)) and self._is_repeat(
-                latest, records
-            ):
-                return latest
+            for latest in self.experiments.all(kind, subject)[-1:]:
+                if self._is_repeat(latest, records):
+                    return latest
             self._check_limits(records)
             planned = tuple(Trial(label, new_id()) for label, _ in trials)
-            experiment = Experiment(new_id(), kind, subject, title, planned)
-            self.experiments.add(experiment)
+            number = self.experiments.next_number(kind)
+            experiment = Experiment(new_id(), kind, number, subject, title, planned)
+            self.experiments.save(experiment)
             for trial, record, data in zip(planned, records, sets, strict=True):
-                seed = [record.settings.describe("seed")] * bool(record.settings.seed)
+                seed = [record.settings.describe("seed")] if record.settings.seed else []
                 label = " · ".join(dict.fromkeys([trial.label, *seed, title]))
                 self._queue(trial.run_id, record, data, label=label)
             return experiment
 
-    def trial_records(self, experiment: Experiment) -> list[tuple[str, Record | None]]:
-        runs = ((trial.label, self.store.get(trial.run_id)) for trial in experiment.trials)
-        return [(label, run.record if run else None) for label, run in runs]
+    def trial_runs(self, experiment: Experiment) -> list[Run]:
+        """Those that have their weights, even if they are about to be deleted."""
+        runs = {run.id: run for run in self.store.with_deleted()}
+        return [runs[trial.run_id] for trial in experiment.trials if trial.run_id in runs]
+
+    def trial_summaries(self, experiment: Experiment) -> list[tuple[str, RunSummary | None]]:
+        """By label. There is none for a run that never began."""
+        known = {run.id: summary_of(run.record) for run in self.trial_runs(experiment)}
+        return [(each.label, known.get(each.run_id, each.summary)) for each in experiment.trials]
+
+    def has_finding(self, lesson: Experiment) -> bool:
+        if self.findings.get(lesson.id):
+            return True
+        ended = [run for run in self.trial_runs(lesson) if summary_of(run.record).is_a_result]
+        return lesson.subject in LESSONS and len(ended) == len(LESSONS[lesson.subject].trials)
+
+    def finding(self, lesson: Experiment) -> Finding:
+        """It is worked out once, while the runs are there, and then stored."""
+        if not (finding := self.findings.get(lesson.id)):
+            runs = self.trial_runs(lesson)
+            outcomes = (Outcome(run.record, partial(self.store.network, run)) for run in runs)
+            finding = LESSONS[lesson.subject].find(*outcomes)
+        self.findings.keep(lesson.id, finding)
+        return finding
 
     def stop(self, *run_ids: str) -> None:
         for run_id in reversed(run_ids):  # Or each would begin as the one before it stops.
@@ -130,11 +197,41 @@ class Desk:
         self.store.rename(self.run(run_id).id, tidy_name(name, MAX_NAME_LENGTH))
 
     def delete(self, run_id: str) -> None:
-        """`store.restore` undoes this, for a while."""
+        """`store.restore` undoes this, for a while. What the run showed stays for good."""
         self.stop(run_id)
         if self.store.get(run_id):
+            self._keep_results(run_id)
             self.store.delete(run_id)
         self.tidy()
+
+    def delete_experiment(self, experiment_id: str) -> None:
+        for run in reversed(self.trial_runs(self.experiments.get(experiment_id))):
+            self.delete(run.id)
+        self.experiments.remove(experiment_id)
+
+    def delete_data(self, name: str) -> None:
+        if self.datasets.is_deletable(name):
+            with self.lock:
+                self.withdraw_data(name)
+                self.datasets.delete(name)
+            self.tidy()
+            if self.choices.now.settings.data == name:
+                self.choices.choose_data(mnist())
+
+    def keep_import(self, data: Dataset, wanted_name: str) -> str:
+        self.check_room(data.train.images.nbytes + data.test.images.nbytes)
+        return self.datasets.keep_import(data, wanted_name)
+
+    def withdraw_data(self, name: str, fingerprint: int | None = None) -> None:
+        """Give up the copies of a data set that runs trained on, or those that hold one image."""
+        frozen, imported = self.datasets.frozen, self.datasets.imported_ids()
+        with self.lock:
+            for data in {run.record.data for run in self.store.with_deleted()}:
+                if data.name == name and imported.get(data.id, name) == name:
+                    with suppress(DigitLabError):  # A damaged copy holds no image.
+                        if fingerprint is None or fingerprint in frozen.fingerprints(data):
+                            frozen.withdraw(data)
+            self.tidy()
 
     def tidy(self) -> None:
         """Free the room of what was deleted."""
@@ -143,10 +240,27 @@ class Desk:
             runs = self.store.with_deleted()
             known = {run.id for run in runs} | set(self.store.damaged)
             for experiment in self.experiments.all():
-                if not any(trial.run_id in known for trial in experiment.trials):
+                if not any(trial.summary or trial.run_id in known for trial in experiment.trials):
                     self.experiments.remove(experiment.id)
             if not self.store.damaged:
-                self.datasets.discard_unused({run.record.data.id for run in runs})
+                self.datasets.discard_unused(
+                    {run.record.data.id for run in runs},
+                    training={run.record.data.id for run in runs if run.record.active},
+                )
+
+    def abandon(self) -> None:
+        """End all that is under way, and write nothing more for it."""
+        for run in reversed(self.store.with_deleted()):
+            self.trainings.abandon(RunRef(self.store, run.id))
+        if job := self.tuning:
+            self.trainings.scheduler.cancel(self.store, job)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing here that anyone would miss."""
+        has_data = self.datasets.handwriting.drawings() or self.datasets.folder.exists()
+        has_runs = self.store.with_deleted() or self.experiments.all() or self.models.saved
+        return not (has_data or has_runs or self.damaged() or self.coursework.now != Work())
 
     def run(self, run_id: str) -> Run:
         if run := self.store.get(run_id):
@@ -155,6 +269,11 @@ class Desk:
 
     def active_runs(self) -> list[Run]:
         return [run for run in self.store.runs() if run.record.active]
+
+    def progress(self) -> float:
+        """From 0 to 1, over all of the runs since the queue was last empty."""
+        left = sum(1 - run.record.progress for run in self.active_runs())
+        return 1 - left / max(len(self._queued_together), 1)
 
     def queue_place(self, run_id: str) -> Wait:
         return self.trainings.wait_for(RunRef(self.store, run_id))
@@ -165,6 +284,12 @@ class Desk:
         if chosen in (STARTER, UNTRAINED) or chosen in self.models.saved or self.store.get(chosen):
             return chosen
         return next((run.id for run in reversed(self.runs_by_hand())), STARTER)
+
+    def choices_version(self) -> str:
+        """It changes whenever a form that shows the choices should."""
+        chosen, run = self.choices.now, self.store.get(self.chosen_model())
+        shown = chosen.settings, chosen.refused, self.datasets.names(), run and run.id
+        return sha256(repr(shown).encode()).hexdigest()[:12]
 
     def runs_by_hand(self) -> list[Run]:
         """Those that are not part of a sweep or a lesson."""
@@ -204,31 +329,50 @@ class Desk:
 
     def damaged(self) -> list[str]:
         """Stored files that could not be read, relative to the desk's folder."""
-        collections = filter(None, map(self.datasets.collection, self.datasets.names()))
-        return [
-            *(f"runs/{name}" for name in self.store.damaged),
-            *(f"experiments/{name}" for name in self.experiments.damaged),
-            *(f"models/{name}" for name in self.models.damaged),
-            *(f"data/{name}" for name in self.datasets.damaged),
-            *(f"{each.folder.name}/{name}" for each in collections for name in each.damaged),
-            *self.coursework.damaged,
+        own = (name for name in self.datasets.names() if name != CLASS_DATA)
+        paths = [
+            *(self.store.folder / name for name in self.store.damaged),
+            *self.experiments.damaged + self.findings.damaged + self.coursework.damaged,
+            *self.models.damaged + self.datasets.damaged,
+            *(p for each in map(self.datasets.collection, own) if each for p in each.damaged),
         ]
+        return [path.relative_to(self.folder).as_posix() for path in paths]
+
+    def bytes_to_come(self) -> int:
+        return sum(bytes_to_come(run.record) for run in self.active_runs())
 
     def check_room(self, needed: int) -> None:
         """Refuse what would take this person, or all students together, past their disk limit."""
         if self.limits.megabytes == inf:
             return
-        needed += sum(expected_bytes(run.record.plan) for run in self.active_runs())
-        if (folder_size(self.folder) + needed) / 1e6 > self.limits.megabytes:
+        expected = needed + self.bytes_to_come()
+        if (folder_size(self.folder) + expected) / 1e6 > self.limits.megabytes:
             self.store.purge(older_than=0)
             self.tidy()
-        if (total := (folder_size(self.folder) + needed) / 1e6) > self.limits.megabytes:
-            raise DigitLabError(
-                f"Your work would take {total:,.0f} MB of disk, and the limit is "
-                f"{self.limits.megabytes:,.0f} MB. Delete some runs on the Compare page, or use "
-                "fewer epochs."
-            )
-        self._check_shared_disk(needed)
+            if (total := (folder_size(self.folder) + expected) / 1e6) > self.limits.megabytes:
+                raise DigitLabError(
+                    f"Your work would take {total:,.0f} MB of disk, and the limit is "
+                    f"{self.limits.megabytes:,.0f} MB. Delete some runs on the Compare page. "
+                    "What your lessons and sweeps found is kept."
+                )
+        self._surroundings.check_shared_disk(needed)
+
+    def _keep_results(self, run_id: str) -> None:
+        for experiment in self.experiments.all():
+            if any(trial.run_id == run_id for trial in experiment.trials):
+                ended = {
+                    run.id: summary
+                    for run in self.trial_runs(experiment)
+                    if (summary := summary_of(run.record)).is_a_result
+                }
+                trials = (
+                    replace(t, summary=ended.get(t.run_id, t.summary)) for t in experiment.trials
+                )
+                with suppress(DigitLabError):  # Damaged weights show nothing.
+                    if experiment.kind == "lesson" and self.has_finding(experiment):
+                        self.finding(experiment)
+                with suppress(DigitLabError):  # A full disk needs the run's room first.
+                    self.experiments.save(replace(experiment, trials=tuple(trials)))
 
     def _going(self, record: Record, parent: str) -> Run | None:
         same = (
@@ -237,7 +381,7 @@ class Desk:
         return next(same, None)
 
     def _is_repeat(self, experiment: Experiment, records: list[Record]) -> bool:
-        known = [record for _, record in self.trial_records(experiment) if record]
+        known = [run.record for run in self.trial_runs(experiment) if not run.deleted_at]
         is_same = [each.plans for each in known] == [each.plans for each in records]
         return is_same and any(record.active for record in known)
 
@@ -254,12 +398,14 @@ class Desk:
         checkpoint: Checkpoint | None = None,
         label: str = "",
     ) -> Run:
-        self.datasets.freeze(data)
-        label = label or label_for(record.settings, data)
+        self.datasets.frozen.freeze(data)
+        label = label or label_for(record.settings, data, self.store.runs())
         run = Run(run_id, self.store.next_number(), label, record, parent=parent)
+        earlier = self._queued_together if self.active_runs() else []
+        self._queued_together = [*earlier, run_id]
         self.store.add(run)
         try:
-            source = self.datasets.source(record.data)
+            source = self.datasets.frozen.source(record.data)
             self.trainings.submit(RunRef(self.store, run_id), record, source, checkpoint)
         except DigitLabError:
             with suppress(DigitLabError):

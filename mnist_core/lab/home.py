@@ -8,10 +8,10 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from mnist_core.errors import DigitLabError
-from mnist_core.files import or_damaged, read_json, write_json
-from mnist_core.lab.migration import migrate_from_1
+from mnist_core.files import discard_unfinished, or_damaged, read_json, write_json
+from mnist_core.lab.upgrades import from_1, from_2
 
-FORMAT = 2
+FORMAT = 3
 
 
 def default_home() -> Path:
@@ -26,6 +26,7 @@ def claim(home: Path) -> FileLock:
     try:
         home.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=0)
+        discard_unfinished([*home.iterdir(), *home.glob("class-data/*/*")])
     except Timeout:
         raise DigitLabError(
             f"Digit Lab is already running with the data folder {home}. Use that one, close it, "
@@ -63,9 +64,10 @@ def check_format(home: Path) -> bool:
 
 def upgrade(home: Path) -> None:
     marker = home / "format.json"
-    if os.path.exists(home / "people"):
-        # From here on the first release refuses the folder, and an upgrade cut short is resumed.
+    if os.path.exists(home / "people") or os.path.exists(home / "classroom.json"):
+        # From here on earlier releases refuse the folder, and an upgrade cut short is resumed.
         write_json(marker, {"format": FORMAT, "upgrading": True})
-        migrate_from_1(home)
+        from_1.upgrade(home)
+        from_2.upgrade(home)
     with suppress(DigitLabError):
         write_json(marker, {"format": FORMAT})

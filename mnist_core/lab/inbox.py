@@ -1,6 +1,7 @@
 """Runs that the command trained for the page. It may not write to a desk that a server has open."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -18,6 +19,8 @@ from mnist_core.runs.comparison import label_for
 from mnist_core.runs.record import Record, Update
 from mnist_core.runs.saving import Saver
 from mnist_core.runs.store import Run, RunRef, RunStore, share_model
+
+SECONDS_UNTIL_ABANDONED = 7 * 24 * 3600  # A command that is killed leaves its draft behind.
 
 
 class Delivery:
@@ -51,6 +54,11 @@ def delivering(home: Path, record: Record, data: Dataset) -> Iterator[Delivery]:
 
 def take_deliveries(home: Path, desk: Desk) -> None:
     """What cannot be taken now, as on a full disk, stays for the next time."""
+    for draft in home.glob("inbox/*.training"):
+        with suppress(OSError):  # The command may have just finished.
+            latest = max(path.stat().st_mtime for path in [draft, *draft.rglob("*")])
+            if time.time() - latest > SECONDS_UNTIL_ABANDONED:
+                shutil.rmtree(draft)
     for folder in sorted(home.glob("inbox/*.ready")):
         with desk.lock, suppress(DigitLabError):
             store = RunStore(folder)

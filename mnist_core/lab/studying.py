@@ -1,14 +1,13 @@
 """Where one person is with each lesson."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.desk import Desk
 from mnist_core.runs.experiments import Experiment
 from mnist_core.runs.store import Run
 from mnist_core.teaching.course import LESSONS
-from mnist_core.teaching.lesson import Finding, Lesson, Outcome
+from mnist_core.teaching.lesson import Lesson
 
 
 @dataclass(frozen=True)
@@ -16,23 +15,18 @@ class Attempt:
     lesson: Lesson
     guess: str
     answer: str
-    experiment: Experiment | None
-    runs: dict[str, Run]
-    """By label, without those that were deleted or never began."""
+    latest: Experiment | None
+    completed: Experiment | None
+    """The latest experiment that ran to its end. A later one that is stopped changes nothing."""
+    active_runs: list[Run]
 
     @property
-    def active_runs(self) -> list[Run]:
-        return [run for run in self.runs.values() if run.record.active]
-
-    @property
-    def has_result(self) -> bool:
-        """To diverge is a result too."""
-        ended = [r for r in self.runs.values() if r.record.status in ("finished", "diverged")]
-        return len(ended) == len(self.lesson.trials)
+    def is_guess_final(self) -> bool:
+        return bool(self.guess and self.latest)
 
     @property
     def is_done(self) -> bool:
-        return bool(self.guess and self.experiment and self.answer.strip())
+        return bool(self.guess and self.completed and self.answer.strip())
 
 
 def lesson_named(key: str) -> Lesson:
@@ -42,11 +36,15 @@ def lesson_named(key: str) -> Lesson:
 
 
 def attempt_at(desk: Desk, key: str) -> Attempt:
-    work, experiment = desk.coursework.now, desk.experiments.latest("lesson", key)
-    trials = experiment.trials if experiment else ()
-    runs = {trial.label: run for trial in trials if (run := desk.store.get(trial.run_id))}
+    work, newest_first = desk.coursework.now, desk.experiments.all("lesson", key)[::-1]
+    runs = (run for each in newest_first[:1] for run in desk.trial_runs(each))
     return Attempt(
-        lesson_named(key), work.guesses.get(key, ""), work.answers.get(key, ""), experiment, runs
+        lesson_named(key),
+        work.guesses.get(key, ""),
+        work.answers.get(key, ""),
+        latest=next(iter(newest_first), None),
+        completed=next(filter(desk.has_finding, newest_first), None),
+        active_runs=[run for run in runs if run.record.active],
     )
 
 
@@ -54,9 +52,14 @@ def record_guess(desk: Desk, key: str, choice: str) -> None:
     attempt = attempt_at(desk, key)
     if choice not in attempt.lesson.choices:
         raise DigitLabError("That is not one of the choices.")
-    if attempt.guess and attempt.experiment and choice != attempt.guess:
+    if attempt.is_guess_final and choice != attempt.guess:
         raise DigitLabError("A guess stays as it was once the experiment has begun.")
     desk.coursework.guess(key, choice)
+
+
+def next_seed(desk: Desk, attempt: Attempt) -> int:
+    summary = attempt.completed and desk.trial_summaries(attempt.completed)[0][1]
+    return summary.settings.seed + 1 if summary else 0
 
 
 def run_lesson(desk: Desk, key: str, seed: int) -> Experiment:
@@ -64,21 +67,11 @@ def run_lesson(desk: Desk, key: str, seed: int) -> Experiment:
     return desk.start_experiment("lesson", key, f"Lesson: {lesson.title}", lesson.with_seed(seed))
 
 
-def finding_of(desk: Desk, attempt: Attempt) -> Finding:
-    run_ids = tuple(attempt.runs[label].id for label in attempt.lesson.trials)
-    return remembered_finding(desk, attempt.lesson.key, run_ids)
-
-
-@lru_cache(maxsize=256)
-def remembered_finding(desk: Desk, key: str, run_ids: tuple[str, ...]) -> Finding:
-    """Runs that have ended never change, so neither does what they show."""
-    outcomes = (Outcome(desk.run(each).record, partial(desk.network, each)) for each in run_ids)
-    return LESSONS[key].find(*outcomes)
-
-
 def set_up_next_step(desk: Desk, key: str) -> None:
     attempt = attempt_at(desk, key)
     step = attempt.lesson.next_step
     desk.choices.load_settings(step.settings)
-    if run := attempt.runs.get(step.trial or next(iter(attempt.lesson.trials))):
-        desk.choices.choose_model(run.id)
+    label = step.trial or next(iter(attempt.lesson.trials))
+    for trial in attempt.completed.trials if attempt.completed else ():
+        if trial.label == label and desk.store.get(trial.run_id):
+            desk.choices.choose_model(trial.run_id)

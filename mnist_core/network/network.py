@@ -41,6 +41,10 @@ class Network:
     calibrated: bool = False
     """Whether it was taught to doubt, so that a low probability means "not sure"."""
 
+    @property
+    def reads_digits(self) -> bool:
+        return self.classes == DIGIT_NAMES and self.framed
+
     @cached_property
     def layer_weights(self) -> list[tuple[Floats, ...]]:
         """The weights, grouped by layer."""

@@ -1,11 +1,15 @@
 """An experiment: a question, and the labelled runs that answer it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from mnist_core.errors import DigitLabError
-from mnist_core.files import discard, or_damaged, read_json, write_json
+from mnist_core.files import discard, read_as, read_each, write_json
+from mnist_core.runs.summary import RunSummary
+
+Kind = Literal["sweep", "lesson"]
 
 
 @dataclass(frozen=True)
@@ -13,12 +17,16 @@ class Trial:
     label: str
     """Trials that differ only in their seed have the same one."""
     run_id: str
+    summary: RunSummary | None = None
+    """How the run ended. It is noted when the run is deleted, so the result outlives it."""
 
 
 @dataclass(frozen=True)
 class Experiment:
     id: str
-    kind: Literal["sweep", "lesson"]
+    kind: Kind
+    number: int
+    """Its place among those of its kind."""
     subject: str
     """The setting that is swept, or the lesson's key."""
     title: str
@@ -28,33 +36,30 @@ class Experiment:
 class ExperimentStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.damaged: list[str] = []
-        self._experiments: dict[str, Experiment] = {}
-        for path in sorted(folder.glob("*.json")):
-            try:
-                with or_damaged(f"{path} is damaged."):
-                    content = read_json(path)
-                    content["trials"] = tuple(Trial(**trial) for trial in content["trials"])
-                    self._experiments[content["id"]] = Experiment(**content)
-            except DigitLabError:
-                self.damaged.append(path.name)
+        stored, self.damaged = read_each(folder.glob("*.json"), partial(read_as, Experiment))
+        self._experiments = {each.id: each for each in stored.values()}
 
-    def all(self) -> list[Experiment]:
-        """Oldest first."""
-        return list(self._experiments.values())
+    def all(self, kind: Kind | None = None, subject: str | None = None) -> list[Experiment]:
+        """Oldest first, within each kind."""
+        matching = [
+            each
+            for each in list(self._experiments.values())
+            if kind in (None, each.kind) and subject in (None, each.subject)
+        ]
+        return sorted(matching, key=lambda each: each.number)
+
+    def next_number(self, kind: Kind) -> int:
+        return max((each.number for each in self.all(kind)), default=0) + 1
 
     def get(self, experiment_id: str) -> Experiment:
         if experiment_id not in self._experiments:
             raise DigitLabError("That experiment is not here any more.")
         return self._experiments[experiment_id]
 
-    def latest(self, kind: str, subject: str) -> Experiment | None:
-        matching = (e for e in reversed(self.all()) if (e.kind, e.subject) == (kind, subject))
-        return next(matching, None)
-
-    def add(self, experiment: Experiment) -> None:
-        write_json(self.folder / f"{experiment.id}.json", asdict(experiment))
+    def save(self, experiment: Experiment) -> None:
+        """It is kept in memory even if the disk refuses it."""
         self._experiments[experiment.id] = experiment
+        write_json(self.folder / f"{experiment.id}.json", experiment)
 
     def remove(self, experiment_id: str) -> None:
         if self._experiments.pop(experiment_id, None):

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mnist_core.runs.comparison import setting_history, standings
+from mnist_core.runs.comparison import setting_history
 from mnist_core.runs.curves import (
     MEASURES,
     TRAINING_COLOUR,
@@ -40,13 +40,13 @@ def history_csv(record: Record) -> str:
 def runs_csv(runs: Sequence[Run]) -> str:
     figures = ("validation_accuracy", "validation_images", "training_accuracy", "test_accuracy")
     rows: list[Sequence[object]] = [("run", *figures, "status", "parameters", "seconds", *RULES)]
-    places = standings(runs)
     for run in runs:
-        record, place = run.record, places.get(run.id)
+        record = run.record
         rows.append(
             (
                 run.title,
-                *((round(place.accuracy, 6), place.images) if place else (None, None)),
+                record.validation_accuracy,
+                record.plan.validation_size,
                 record.result.accuracy if record.result else None,
                 record.test_accuracy,
                 record.status,
@@ -96,7 +96,7 @@ def plot_sweep(results: Sequence[Spread], figure: "Figure") -> "Figure":
     for row, spread in enumerate(results):
         rows = [row] * len(spread.accuracies)
         axes.plot(spread.accuracies, rows, "o-", color=VALIDATION_COLOUR, markersize=11, alpha=0.8)
-    labels = [f"{each.label}{' (diverged)' * bool(each.diverged)}" for each in results]
+    labels = [f"{each.label} (diverged)" if each.diverged else each.label for each in results]
     axes.set_yticks(range(len(results)), labels, fontsize=13, parse_math=False)
     axes.set_ylim(len(results) - 0.5, -0.5)
     axes.set_xlabel("Validation accuracy, one dot a seed", fontsize=13)

@@ -6,7 +6,7 @@ from statistics import mean
 
 from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.errors import DigitLabError
-from mnist_core.runs.record import Record
+from mnist_core.runs.summary import RunSummary
 from mnist_core.settings.settings import RULES, Settings
 
 MOST_RUNS = 100
@@ -70,16 +70,17 @@ class Spread:
         return mean(self.accuracies)
 
 
-def spreads(trials: Sequence[tuple[str, Record | None]]) -> list[Spread]:
-    """A record is missing when its run was deleted, or never began."""
+def spreads(trials: Sequence[tuple[str, RunSummary | None]]) -> list[Spread]:
+    """A summary is missing when its run never began."""
     results = []
     for label in dict.fromkeys(label for label, _ in trials):
-        records = [record for own, record in trials if own == label]
-        hits = [r.validation_hits for r in records if r and r.status == "finished"]
-        diverged = sum(bool(record and record.status == "diverged") for record in records)
-        unfinished = len(records) - len(hits) - diverged
-        accuracies = [float(each.mean()) for each in hits]
-        results.append(Spread(label, accuracies, diverged, unfinished, len(hits[0]) if hits else 0))
+        runs = [run for own, run in trials if own == label]
+        finished = [run for run in runs if run and run.status == "finished"]
+        diverged = sum(bool(run and run.status == "diverged") for run in runs)
+        accuracies = [run.validation_accuracy or 0 for run in finished]
+        images = finished[0].validation_images if finished else 0
+        unfinished = len(runs) - len(finished) - diverged
+        results.append(Spread(label, accuracies, diverged, unfinished, images))
     return results
 
 

@@ -3,8 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.network import Network
+from mnist_core.runs.curves import Curve
 from mnist_core.runs.record import Record
 from mnist_core.settings.presets import from_preset
 from mnist_core.settings.settings import Settings
@@ -24,27 +27,24 @@ class Outcome:
     @property
     def accuracy(self) -> float:
         """On the validation images. A run that diverged has none left to speak of."""
-        result = self.record.result
-        return (result.val_accuracy or 0) if result and self.record.status != "diverged" else 0
+        return self.record.validation_accuracy or 0
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(Struct, frozen=True, tag=True):
     title: str
     shares: Mapping[str, float | None]
     """A run that diverged has no figure."""
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Struct, frozen=True, tag=True):
     """Training and validation accuracy by epoch."""
 
-    record: Record
+    training: Curve
+    validation: Curve
     best_epoch: int
 
 
-@dataclass(frozen=True)
-class FilterRows:
+class FilterRows(Struct, frozen=True, tag=True):
     """An image, and what each of some filters makes of it."""
 
     image: Pixels
@@ -66,7 +66,7 @@ class NextStep:
     text: str
     page: str
     settings: Settings
-    view: Mapping[str, str] = field(default_factory=dict)
+    view: Mapping[str, object] = field(default_factory=dict)
     """What that page should have open."""
     trial: str = ""
     """The label of the run that should answer there, if not the first."""

@@ -10,7 +10,6 @@ from mnist_core.network.insight import lit_layers
 from mnist_core.settings.presets import from_preset
 from mnist_core.teaching.lesson import Bars, FilterRows, Finding, Lesson, NextStep, Outcome, quick
 
-CHECKED_IMAGES = 1_000
 SHIFT = 3
 SAMPLES = 6
 SMALL_CONVNET = from_preset("textbook", epochs=1, train_images=12_000)
@@ -46,15 +45,14 @@ def filters(run: Outcome) -> Finding:
 
 
 def shifted_digits(dense: Outcome, convnet: Outcome) -> Finding:
-    centred = mnist().held_out(min(CHECKED_IMAGES, convnet.record.plan.validation_size))
+    centred = mnist().held_out(convnet.record.plan.validation_size)
     moved = np.stack([disturbed(image, SHIFT, 0, 0, 0) for image in centred.images])
-    scores = {
-        f"{name}, {place}": run.network.accuracy(examples)
-        for name, run in (("dense", dense), ("convnet", convnet))
-        for place, examples in (("centred", centred), ("moved", Examples(moved, centred.labels)))
-    }
+    scores = {}
+    for name, run in (("dense", dense), ("convnet", convnet)):
+        scores[f"{name}, centred"] = run.accuracy
+        scores[f"{name}, moved"] = run.network.accuracy(Examples(moved, centred.labels))
     return Finding(
-        Bars("Accuracy", scores),
+        Bars("Validation accuracy", scores),
         f"Moving the digits took the dense network from {scores['dense, centred']:.1%} to "
         f"{scores['dense, moved']:.1%}, and the convnet from {scores['convnet, centred']:.1%} to "
         f"{scores['convnet, moved']:.1%}.",
@@ -78,7 +76,7 @@ def whose_handwriting(narrow: Outcome, broad: Outcome) -> Finding:
     own, foreign, taught = scores.values()
     some = np.random.default_rng(0).permutation(len(other))[:SAMPLES]
     return Finding(
-        Bars("Accuracy", scores),
+        Bars("Accuracy on 1s and 7s alone", scores),
         f"The MNIST network read {own:.1%} of MNIST's 1s and 7s, but {foreign:.1%} of the flagged "
         f"and crossed ones. Trained on many hands, the same network read {taught:.1%} of those.",
         min(own, taught) > foreign + 0.2,

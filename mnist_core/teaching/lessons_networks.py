@@ -140,7 +140,7 @@ LESSONS = (
             {
                 "tab": "sweep",
                 "setting": "learning_rate",
-                "_values learning_rate": "0.001; 0.01; 0.03; 0.1",
+                "values": {"learning_rate": "0.001; 0.01; 0.03; 0.1"},
             },
         ),
         terms=("Learning rate", "Loss", "Diverge"),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mnist_core.runs.curves import epoch_curve
 from mnist_core.teaching.lesson import Finding, Gap, Lesson, NextStep, Outcome, accuracy_bars, quick
 
 NOISY = quick(hidden=(256,), train_images=2_000, wrong_labels=0.3, batch_size=32, epochs=40)
@@ -11,7 +12,7 @@ def overfitting(run: Outcome) -> Finding:
     checked, own = run.record.history["val_accuracy"], run.record.history["accuracy"]
     best = int(np.argmax(checked))
     return Finding(
-        Gap(run.record, best + 1),
+        Gap(epoch_curve(run.record, "accuracy"), epoch_curve(run.record, "val_accuracy"), best + 1),
         f"Validation accuracy peaked at {checked[best]:.0%} in epoch {best + 1}, and ended at "
         f"{checked[-1]:.0%}. Training accuracy went on to {own[-1]:.0%}.",
         checked[best] > checked[-1] + 0.06 and own[-1] > checked[-1] + 0.15,
@@ -77,7 +78,7 @@ LESSONS = (
             "Sweep the weight decay with 3 seeds. How much does it take to help?",
             "compare",
             NOISY.changed(epochs=20),
-            {"tab": "sweep", "setting": "weight_decay", "_seeds": "3"},
+            {"tab": "sweep", "setting": "weight_decay", "seeds": 3},
         ),
         terms=("Dropout", "Weight decay", "Early stopping", "Seed"),
     ),

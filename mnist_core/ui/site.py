@@ -6,19 +6,25 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from secrets import token_hex
+from typing import Generic, TypeVar
 from urllib.parse import urlsplit
 
 from cachetools import TTLCache
 
+from mnist_core.classroom.board import Boards
+from mnist_core.classroom.classroom import MAX_VISITORS, Classroom
+from mnist_core.classroom.register import Register
 from mnist_core.data.dataset import Dataset
-from mnist_core.lab.classroom import MAX_VISITORS, Classroom
 from mnist_core.lab.lab import OWNER, Lab
-from mnist_core.lab.register import Register
 from mnist_core.reading.reader import Found
-from mnist_core.ui.server.addresses import EVERY_NETWORK, local_addresses, origin
+from mnist_core.ui.addresses import EVERY_NETWORK, local_addresses, origin
 
+PERSON_HEADER = "x-digit-lab-person"
+"""The gate sets it on every request."""
 SECONDS_TO_HOLD_AN_UPLOAD = 1_800
 IMAGES_IN_ALL_PREVIEWS = 400_000
+
+Upload = TypeVar("Upload")
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,25 @@ class Picture:
     found: list[Found]
     is_from_camera: bool
     id: str = field(default_factory=token_hex)
+
+
+class Held(Generic[Upload]):
+    """Each person's latest upload of one kind, in memory and for a while."""
+
+    def __init__(self, uploads: TTLCache[str, Upload]) -> None:
+        self._uploads, self._lock = uploads, threading.Lock()
+
+    def get(self, person: str) -> Upload | None:
+        with self._lock:
+            return self._uploads.get(person)
+
+    def put(self, person: str, upload: Upload) -> None:
+        with self._lock:
+            self._uploads[person] = upload
+
+    def drop(self, person: str) -> None:
+        with self._lock:
+            self._uploads.pop(person, None)
 
 
 @dataclass(eq=False)
@@ -43,24 +68,34 @@ class Site:
     base_path: str = ""
     """The prefix that Streamlit itself was told to serve under."""
     max_visitors: int = MAX_VISITORS
-    tabs: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """How many tabs are open, by person and by the address that they come from."""
+    connections: Counter[str] = field(default_factory=Counter)
+    """How many each visitor has open."""
 
     def __post_init__(self) -> None:
-        self.held_lock = threading.Lock()
-        self.pictures: TTLCache[str, Picture] = TTLCache(100, SECONDS_TO_HOLD_AN_UPLOAD)
-        self.previews: TTLCache[str, Dataset] = TTLCache(
-            IMAGES_IN_ALL_PREVIEWS,
-            SECONDS_TO_HOLD_AN_UPLOAD,
-            getsizeof=lambda data: len(data.train) + len(data.test),
+        self.pictures = Held[Picture](TTLCache(MAX_VISITORS, SECONDS_TO_HOLD_AN_UPLOAD))
+        self.previews = Held[Dataset](
+            TTLCache(
+                IMAGES_IN_ALL_PREVIEWS,
+                SECONDS_TO_HOLD_AN_UPLOAD,
+                getsizeof=lambda data: len(data.train) + len(data.test),
+            )
         )
         # Cookies ignore the port, so two classes on one computer need different names.
         self.cookie = f"digit_lab_{sha256(bytes(self.lab.home.resolve())).hexdigest()[:8]}"
-        self.classroom = Classroom(self.lab, self.register) if self.is_class else None
+        if not self.is_private:
+            _ = self.classroom  # A damaged register is reported at the start.
 
     @cached_property
+    def classroom(self) -> Classroom:
+        return Classroom(self.lab, self.is_class)
+
+    @cached_property
+    def boards(self) -> Boards:
+        return Boards(self.classroom)
+
+    @property
     def register(self) -> Register:
-        return Register(self.lab.home / "classroom.json")
+        return self.classroom.register
 
     @property
     def public_path(self) -> str:
@@ -68,7 +103,10 @@ class Site:
         return urlsplit(self.public_url).path.rstrip("/") if self.public_url else self.base_path
 
     def students_present(self) -> set[str]:
-        return {person for person, _ in list(self.tabs)} - {OWNER}
+        return set(self.connections)
+
+    def is_welcome(self, person: str) -> bool:
+        return person == OWNER or person in self.classroom.members()
 
     def owners_url(self) -> str:
         return self.public_url or f"{origin(self.address, self.port)}{self.base_path}/"

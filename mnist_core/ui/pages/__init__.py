@@ -1,1 +1,1 @@
-"""One file a page: how it is laid out, and what fills its slots."""
+"""A folder for each page, with its layout, state, view, actions and style."""

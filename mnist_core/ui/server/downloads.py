@@ -8,17 +8,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from mnist_core.classroom import marking
 from mnist_core.data.saving import dataset_bytes
 from mnist_core.data.splitting import split
 from mnist_core.errors import DigitLabError
-from mnist_core.lab import marking
+from mnist_core.lab.hand_ins import handed_in_report
 from mnist_core.runs import export, script
 from mnist_core.runs.sweeps import spreads
-from mnist_core.ui.server.admission import refusal
-from mnist_core.ui.server.gate import PERSON_HEADER
-from mnist_core.ui.site import Site
-from mnist_core.ui.views.report import report
-from mnist_core.ui.visit import Visit
+from mnist_core.ui.live.visit import Visit
+from mnist_core.ui.pages.lessons.report import report
+from mnist_core.ui.server.doors import door
+from mnist_core.ui.site import PERSON_HEADER, Site
 from mnist_core.words import file_name
 
 NO_SCRIPTS = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -52,7 +52,9 @@ def run_file(visit: Visit, request: Request) -> Response:
         case "curves":
             return attachment(run.title, ".png", export.curves_png(record, run.title))
         case "data":
-            return attachment(record.data.name, ".npz", file_of(desk.datasets.frozen(record.data)))
+            return attachment(
+                record.data.name, ".npz", file_of(desk.datasets.as_trained_on(record.data))
+            )
         case _:
             raise DigitLabError("There is no such download.")
 
@@ -63,7 +65,7 @@ def runs_file(visit: Visit, request: Request) -> Response:
 
 def sweep_file(visit: Visit, request: Request) -> Response:
     sweep = visit.desk.experiments.get(request.path_params["sweep"])
-    results = spreads(visit.desk.trial_records(sweep))
+    results = spreads(visit.desk.trial_summaries(sweep))
     return attachment(sweep.title, ".png", export.sweep_png(results, sweep.title))
 
 
@@ -79,15 +81,13 @@ def data_file(visit: Visit, request: Request) -> Response:
 
 
 def report_file(visit: Visit, request: Request) -> Response:
-    content = report(visit.desk, request.query_params.get("parts", "").split(","))
+    content = report(visit.desk, request.query_params.getlist("parts"))
     return attachment(f"report {visit.desk.coursework.now.name}", ".html", content)
 
 
 def handed_in_file(visit: Visit, request: Request) -> Response:
-    person = request.path_params["person"]
-    if person not in visit.own_classroom.members():
-        raise DigitLabError("That student is not in the class.")
-    content = marking.handed_in_report(visit.site.lab.desk(person), request.path_params["number"])
+    desk = visit.own_classroom.desk_of(request.path_params["person"])
+    content = handed_in_report(desk, request.path_params["number"])
     headers = {"Content-Security-Policy": NO_SCRIPTS, "Cache-Control": "no-store"}
     return Response(content, headers=headers, media_type="text/html")
 
@@ -118,7 +118,7 @@ def download_routes(site: Site) -> list[Route]:
             try:
                 return make(Visit(site, request.headers[PERSON_HEADER]), request)
             except DigitLabError as problem:
-                return refusal(str(problem), 404)
+                return door(str(problem), status=404)
 
         return Route(f"{site.base_path}/files/{path}", serve)
 

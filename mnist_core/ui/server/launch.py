@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import Lab
-from mnist_core.ui.server.addresses import free_port, is_this_computer
+from mnist_core.ui.addresses import free_port, is_this_computer
+from mnist_core.ui.assets import asset
 from mnist_core.ui.site import Site
-from mnist_core.ui.views.assets import asset
 
 OPEN_FILES = 8_192  # Each browser opens several connections, and macOS starts with 256 in all.
 
@@ -33,7 +33,7 @@ def launch(
 
     from mnist_core.ui.server.app import app_options
 
-    config = dict(dotted(tomllib.loads(asset("config.toml"))))
+    config = dict(dotted(tomllib.loads(asset("shell/config.toml"))))
     st.App(**app_options(site)).run(
         config=config | {"server.address": address, "server.port": port}
     )

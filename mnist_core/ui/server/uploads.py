@@ -4,22 +4,22 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 
+import msgspec
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from mnist_core.data.loading import import_files
 from mnist_core.errors import DigitLabError
-from mnist_core.lab.own_models import open_keras_file
+from mnist_core.lab.opening import open_keras_file
 from mnist_core.reading.reader import in_picture
-from mnist_core.ui.server.gate import PERSON_HEADER
-from mnist_core.ui.server.live import reply_as_json
-from mnist_core.ui.site import Picture, Site
-from mnist_core.ui.views.html import too_large
-from mnist_core.ui.views.images import preview
-from mnist_core.ui.visit import Reply, Visit
+from mnist_core.ui.live.actions import Reply
+from mnist_core.ui.live.visit import Visit
+from mnist_core.ui.parts.controls import too_large
+from mnist_core.ui.parts.images import preview
+from mnist_core.ui.site import PERSON_HEADER, Picture, Site
 
 CAMERA_FILE = "camera"  # As controls.js names a photo.
 MOST_FILES = 20_000
@@ -27,26 +27,23 @@ BYTES_AROUND_THE_FILES = 1_000_000
 
 
 def read_picture(visit: Visit, files: dict[str, bytes]) -> Reply:
-    with visit.site.held_lock:  # If this one is refused, the last one's answer must not stay up.
-        visit.site.pictures.pop(visit.person, None)
+    visit.site.pictures.drop(visit.person)  # If this is refused, the last answer must not stay up.
     name, content = next(iter(files.items()))
     upright, found = in_picture(content)
     picture = Picture(preview(upright), found, is_from_camera=name == CAMERA_FILE)
-    with visit.site.held_lock:
-        visit.site.pictures[visit.person] = picture
+    visit.site.pictures.put(visit.person, picture)
     return Reply()
 
 
 def preview_data(visit: Visit, files: dict[str, bytes]) -> Reply:
-    data = import_files(files)
-    with visit.site.held_lock:
-        visit.site.previews[visit.person] = data
+    visit.site.previews.put(visit.person, import_files(files))
     return Reply()
 
 
 def open_model(visit: Visit, files: dict[str, bytes]) -> Reply:
-    model = open_keras_file(visit.desk, *next(iter(files.items())))
-    visit.desk.choices.choose_model(model.id)
+    with visit.desk.in_use:
+        model = open_keras_file(visit.desk, *next(iter(files.items())))
+        visit.desk.choices.choose_model(model.id)
     return Reply(f"{model.title} is now answering.", go="draw")
 
 
@@ -84,7 +81,8 @@ class Uploads:
             )
         except ClientDisconnect:
             return Response(status_code=400)
-        return JSONResponse(reply_as_json(reply))
+        self.site.lab.on_change(visit.person)
+        return Response(msgspec.json.encode(reply.as_said()), media_type="application/json")
 
     async def handle(self, visit: Visit, kind: str, request: Request) -> Reply:
         async with request.form(max_files=MOST_FILES) as form, self.by_kind[kind]:

@@ -1,0 +1,1 @@
+"""From each stored format to the next. Every step can be repeated, so a crash loses nothing."""

@@ -1,0 +1,1 @@
+"""A tab's one connection: its messages, and both of its ends."""

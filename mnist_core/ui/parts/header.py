@@ -1,0 +1,38 @@
+"""The top of every page: whose desk this is, which model answers, and any notice."""
+
+from markupsafe import Markup
+
+from mnist_core.ui.html import NOTHING, join, tag
+from mnist_core.ui.live.actions import FIELD, Reply, action, call
+from mnist_core.ui.live.visit import Visit
+from mnist_core.ui.parts import actions
+from mnist_core.ui.parts.controls import button, select
+
+
+def header(visit: Visit, has_picker: bool = False) -> dict[str, Markup]:
+    text = visit.desk.choices.now.notice
+    dismissing = button("OK", call(actions.dismiss_notice), ".plain")
+    return {
+        "header": join(whose_desk(visit), has_picker and model_picker(visit)),
+        "notice": tag("div.notice", tag("span", text), dismissing, role="status")
+        if text
+        else NOTHING,
+    }
+
+
+@action
+def show_desk(visit: Visit) -> Reply:
+    return Reply(go="class")
+
+
+def whose_desk(visit: Visit) -> Markup:
+    if visit.is_owner:
+        return NOTHING
+    name = tag("span", f"Desk of {visit.site.classroom.name_of(visit.person)}")
+    return button(join(name, tag("small", "Not you?")), call(show_desk), ".plain.whose")
+
+
+def model_picker(visit: Visit) -> Markup:
+    desk, choosing = visit.desk, call(actions.choose_model, model=FIELD)
+    picker = select("Answering", choosing, desk.model_titles(), desk.chosen_model())
+    return tag("label.picker", tag("span", "Answering"), picker)

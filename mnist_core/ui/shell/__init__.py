@@ -1,0 +1,1 @@
+"""Streamlit's share of the app: the menu and the sidebar."""

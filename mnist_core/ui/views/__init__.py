@@ -1,1 +1,0 @@
-"""HTML made in Python. Nothing here imports Streamlit."""
