@@ -6,7 +6,7 @@
   const nameOf = (element) => `${element.tagName} "${(element.ariaLabel || element.textContent || element.className).slice(0, 30)}"`;
   const isShown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) && !element.closest(".unseen, [aria-hidden=true]:not(svg), [inert]");
 
-  for (const control of root.querySelectorAll("button, a[href], summary, select, textarea, input, label.control")) {
+  for (const control of root.querySelectorAll('button, a[href]:not([href^="#"]), summary, select, textarea, input, label.control')) {
     if (!isShown(control)) continue;
     // A slider's own input is hidden in its track, and a checkbox is tapped by its label.
     const isHidden = control.matches("input") && control.parentElement.offsetWidth <= 1;

@@ -97,10 +97,10 @@ def students_screens(page, url):
             ("Glossary", "Backpropagation"),
             ("Your report", "Last handed in"),
             ("The path", "1 of 12"),
-            ("An untrained network", "Set it up"),
+            (".*An untrained network", "Set it up"),
         ],
         "class": [("Leave this desk", "personal code opens")],
-        "compare": [("Sweep a setting", "The best"), ("Your runs", "Rank"), ("Donau.*", "Rename")],
+        "compare": [("Sweep a setting", "The best"), ("Your runs", "Rank"), ("Donau", "Rename")],
     }
     for path, steps in tours.items():
         opening(path)
@@ -109,7 +109,7 @@ def students_screens(page, url):
             yield f"{path}-{words}", None
     page.get_by_text("Export").click()
     yield "compare-export", ".sheet"
-    opening("data", ("Your data sets", "Train"))
+    opening("data", ("Your data sets", "10 classes"))
     page.get_by_label("Data set").select_option("My handwriting")
     opening(None, ("7 (1)", "Click a drawing"), ("Drawing of 7", "This one is"))
     yield "data-drawing", None
