@@ -20,7 +20,7 @@ from mnist_core.images.pieces import Box
 from mnist_core.images.strokes import draw_on
 from mnist_core.network.finder import FINDER_FILE, SYMBOLS, look_at
 from mnist_core.network.network import starter_network
-from mnist_core.reading import layout, reader, search, signs, voting
+from mnist_core.reading import brackets, layout, reader, search, signs, voting
 from mnist_core.reading.reader import every_digit, in_picture, one_digit, read
 from recipes.finder.cursive import CURSIVE
 from recipes.strokes import draw, scaled
@@ -186,6 +186,14 @@ def test_a_digits_own_stroke_is_no_point():
     assert signs.examined(foot, seven, 120, shades) is None
 
 
+def test_a_minus_on_a_sloping_row_may_be_level_with_the_digit_before_it():
+    before, digit = (
+        voting.Symbol.whole(Box(x, y, x + 60, y + 100)) for x, y in ((0, 40), (200, 0))
+    )
+    minus = voting.Symbol(130, 100, 50, 10, 1, 1, np.eye(14)[SYMBOLS.index("-")])
+    assert signs.is_placed(minus, digit, before, 100)
+
+
 def test_a_low_dash_is_a_doubted_minus():
     reading = predict(page_with(([(90, 168), (145, 168)], 9, 1)))
     assert repr(reading) == "Reading(['-47'], not sure)"
@@ -212,11 +220,11 @@ def test_the_ones_of_a_slanted_hand_are_no_slashes(random):
     assert read(every_digit(ink), starter_network()).numbers == ["213", "415"]
 
 
-@pytest.mark.parametrize("written_as", ["24 18", "2+13", "21+3"])
-def test_a_leaning_one_at_the_end_of_a_number_is_no_slash(written_as, random):
+@pytest.mark.parametrize("written_as", ["24 18", "2+13", "21+3", "2+31.5"])
+def test_a_leaning_one_beside_a_gap_or_a_sign_is_no_slash(written_as, random):
     one = [np.array([[42.0, 0], [0, 100]])]
     ink = with_marks(written_as, lambda digit: one if digit == "1" else strokes(int(digit)), random)
-    assert read(every_digit(ink), starter_network()).numbers == numbers_in(written_as)
+    assert read(every_digit(ink), starter_network()).numbers == re.findall(r"[\d.]+", written_as)
 
 
 def test_a_stroke_that_may_be_a_one_or_a_slash_is_doubted():
@@ -229,6 +237,15 @@ def test_a_stroke_that_may_be_a_one_or_a_slash_is_doubted():
         draw_on(ink, [each + np.array([left, 70]) for each in scaled(shape, 120)], 13)
     digits = read(every_digit(ink), starter_network()).digits
     assert [(each.label, each.sure) for each in digits] == [("8", True), ("1", False), ("0", True)]
+
+
+def test_a_narrow_three_after_a_minus_is_no_bracket():
+    seven, three = (
+        voting.Symbol(x, 0, 20, 100, 1, 1, np.eye(14)[n]) for x, n in ((0, 7), (150, 3))
+    )
+    minus = voting.Symbol(80, 0, 50, 10, 1, 1, np.eye(14)[SYMBOLS.index("-")])
+    curves = {seven: brackets.Curve(0, 0, 0.1), three: brackets.Curve(0.2, 0.2, 0.02)}
+    assert brackets.brackets_among(curves, [minus]) == set()
 
 
 def test_a_curved_one_with_no_partner_is_no_bracket(random):
@@ -359,7 +376,7 @@ def test_a_page_full_of_points_compares_each_only_with_its_neighbours(random):
             each for row in found.rows for each in signs.prefixes(row, marks, [], found.shades)
         ]
     assert len(prefixes) == 288
-    assert sum(prefix.text == "." for prefix in prefixes) > 100
+    assert sum(prefix.text == "." for prefix in prefixes) > 180
     assert comparisons.call_count < 100 * 288
 
 

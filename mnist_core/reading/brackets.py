@@ -12,6 +12,7 @@ from mnist_core.network.finder import OTHER_SIGN
 from mnist_core.reading.layout import CLEAR, SAME_PLACE, SIGN_BELIEF, Row, height_of
 from mnist_core.reading.voting import Symbol
 
+LIKE_A_BRACKET = "0167"  # What the finder calls brackets. A narrow 3 or 9 can be as smooth.
 # In heights of the stroke. A plain 1 seldom bows by more than 0.1, and a bracket by 0.1 to 0.3.
 SLIGHT_BOW, GENTLE_BOW, CLEAR_BOW = 0.05, 0.08, 0.14
 # One stroke's roughness is at most this, plus a share of its bow, as no bracket is a true parabola.
@@ -19,7 +20,7 @@ SMOOTH, ROUGHNESS_PER_BOW = 0.025, 0.16
 STEM = 0.6  # The middle of a square bracket, which is clear of its arms.
 SLASH_LEAN = 0.28  # About 16°.
 # In heights of the digits round it. The room is that on both sides together.
-TALL, SLASH_ROOM, OFF_CENTRE = 1.15, 0.65, 0.4
+TALL, SLASH_ROOM, OFF_CENTRE, NEAR = 1.15, 0.65, 0.4, 0.7
 UNDECIDED = 0.1  # A confidence so low that the digit is doubted, however well it is drawn.
 
 
@@ -47,7 +48,7 @@ class Curve:
 def curve_of(ink: Pixels) -> Curve:
     """A square bracket counts as a smooth stroke that bows as far as its shorter arm reaches."""
     down, across = np.nonzero(ink > INK_LEVEL)
-    height = np.ptp(down) + 1
+    height = int(np.ptp(down)) + 1
     x, y = across / height, (down - (down.min() + down.max()) / 2) / height
     whole, is_stem = fitted(x, y, height), np.abs(y) < STEM / 2
     if whole.is_one_stroke or is_stem.all() or not is_stem.any():
@@ -81,13 +82,14 @@ def reconsidered(inks: dict[Symbol, Pixels], marks: list[Symbol]) -> Row:
     if len(row) < 2:
         return row
     curves = {digit: curve_of(ink) for digit, ink in inks.items()}
-    operators = [mark for mark in marks if is_an_operator(mark, row)]
+    between = [mark for mark in marks if is_between_digits(mark, row)]
+    operators = [mark for mark in between if mark.name not in ".,"]
     brackets = brackets_among(curves, operators)
     result = [digit.as_sign() if digit in brackets else digit for digit in row]
     for index, (before, stroke, after) in enumerate(zip(row, row[1:], row[2:], strict=False), 1):
         curve = curves[stroke]
-        is_by_an_operator = any(before.x < operator.x < after.x for operator in operators)
-        if stroke in brackets or is_by_an_operator or not curve.could_be_a_slash:
+        is_by_a_mark = any(before.x < mark.x < after.x for mark in between)
+        if stroke in brackets or is_by_a_mark or not curve.could_be_a_slash:
             continue
         # A 1 leans as the rest of its row does, and a slash leans further.
         slant = median(other.lean for other in curves.values() if other is not curve)
@@ -100,20 +102,20 @@ def reconsidered(inks: dict[Symbol, Pixels], marks: list[Symbol]) -> Row:
     return result
 
 
-def is_an_operator(mark: Symbol, row: Row) -> bool:
-    """Whether it is a sign that stands between two digits, which makes their row a sum."""
+def is_between_digits(mark: Symbol, row: Row) -> bool:
     index = bisect(row, mark.x, key=lambda digit: digit.x)
-    if mark.name in ".," or mark.belief < CLEAR or not 0 < index < len(row):
+    if mark.belief < CLEAR or not 0 < index < len(row):
         return False
     before, after = row[index - 1], row[index]
     is_between = before.box.right < mark.x < after.box.left
-    return is_between and abs(mark.y - (before.y + after.y) / 2) < after.height / 2
+    return is_between and abs(mark.y - (before.y + after.y) / 2) < NEAR * after.height
 
 
 def brackets_among(curves: dict[Symbol, Curve], operators: list[Symbol]) -> set[Symbol]:
     """A curved 1 or 7 can look just like a bracket, so it takes a pair, or a clear one in a sum."""
     row = list(curves)
-    bows = {digit: curve.bow for digit, curve in curves.items() if curve.is_one_stroke}
+    strokes = (each for each in row if each.name in LIKE_A_BRACKET and curves[each].is_one_stroke)
+    bows = {stroke: curves[stroke].bow for stroke in strokes}
 
     def is_a_pair(opening: Symbol, closing: Symbol) -> bool:
         if any(opening.x < operator.x < closing.x for operator in operators):
@@ -131,8 +133,9 @@ def brackets_among(curves: dict[Symbol, Curve], operators: list[Symbol]) -> set[
     if operators:  # The finder may have passed over a bracket's partner.
         tall = TALL * height_of(row)
         for stroke, bow in bows.items():
-            needed = GENTLE_BOW if stroke.height > tall else CLEAR_BOW
-            if abs(bow) > needed and curves[stroke].roughness < SMOOTH:
+            is_tall = stroke.height > tall and abs(bow) > GENTLE_BOW
+            is_too_bent = stroke.name == "1" and abs(bow) > CLEAR_BOW
+            if (is_tall or is_too_bent) and curves[stroke].roughness < SMOOTH:
                 brackets.add(stroke)
     return brackets
 

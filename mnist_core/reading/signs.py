@@ -21,7 +21,8 @@ LEVELS = {".": (0.1, 0.7), ",": (0.1, 0.9), "-": (-0.4, 0.42), OTHER_SIGN: (-0.4
 BASELINE = 0.53  # A comma that starts below this level is the top of something in the next row.
 MIDDLE_BAND = 0.25  # A dash that is further from the middle may be an underscore or a flourish.
 
-SPECK, FULL_DOT = 0.25, 0.55  # As sizes of a blot. A round dot of the digits' own pen has 0.79.
+# As sizes of a blot. A round dot of the digits' own pen has 0.79.
+SPECK, FULL_DOT, LARGEST_DOT = 0.25, 0.55, 3
 OWN_INK = 0.4  # The share of a blot in its mark's box. With less, it is part of something larger.
 # The confidence that a mark needs: any mark, and one that is slight or touches other ink.
 PROBABLE, CERTAIN = 0.7, 0.94
@@ -125,7 +126,10 @@ def examined(mark: Symbol, digit: Symbol, height: float, shades: Floats) -> Mark
     if mark.name == OTHER_SIGN:
         return Mark(mark, sure=True)
     is_plain = blot.share_in_box > OWN_INK and blot.size > FULL_DOT
-    if blot.size < SPECK or mark.confidence < (PROBABLE if is_plain else CERTAIN):
+    # In small writing the finder is unsure of points, but a clean dot speaks for itself.
+    is_a_dot = mark.name == "." and blot.size < LARGEST_DOT and mark.gap_to(digit) > 0
+    needed = (LIKELY if is_a_dot else PROBABLE) if is_plain else CERTAIN
+    if blot.size < SPECK or mark.confidence < needed:
         return None
     is_in_place = mark.name != "-" or abs(mark.y - digit.y) < MIDDLE_BAND * height
     # What the picture's side cuts off may be the end of anything, but a crop can touch a minus.
@@ -136,11 +140,10 @@ def examined(mark: Symbol, digit: Symbol, height: float, shades: Floats) -> Mark
 
 def opening(marks: list[Mark], digit: Symbol, height: float) -> list[Mark]:
     """Of the marks before a number, those that belong to it."""
-    if (
-        names_of(marks).endswith(".")
-        and marks[-1].symbol.gap_to(digit) > LEADING_POINT_REACH * height
-    ):
-        marks = marks[:-1]
+    if names_of(marks).endswith("."):
+        point = marks[-1].symbol
+        if point.confidence < PROBABLE or point.gap_to(digit) > LEADING_POINT_REACH * height:
+            marks = marks[:-1]
     ending = next(each for each in ("-.", "-", ".", "") if names_of(marks).endswith(each))
     return marks[len(marks) - len(ending) :]
 
