@@ -8,15 +8,19 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from harness.runs import QUICK, finished, training
 from mnist_core import PRESETS, Settings
-from mnist_core.data.built_in import DATA_FOLDER
+from mnist_core.data.built_in import DATA_FOLDER, mnist
+from mnist_core.images.augment import augment
 from mnist_core.runs import export
+from mnist_core.runs.code import augmentation_code
 from mnist_core.runs.script import keras_script, notebook
 from mnist_core.runs.sweeps import Spread
+from mnist_core.training.framework import keras
 
 STOCK_KERAS = """
 import json, runpy, sys, keras, numpy as np
@@ -90,3 +94,13 @@ def test_charts_download_as_slides_whatever_their_title(desk):
         export.sweep_png([Spread("a", [0.9]), Spread("b", [], diverged=1)], title),
     ):
         assert Image.open(io.BytesIO(picture)).size == (1920, 1080)
+
+
+def test_a_scripts_distortions_widen_strokes_no_more_than_the_runs_do(random):
+    amounts = {"shift": 2, "rotation": 15, "scale": 0.1, "stretch": 0.3}
+    ours = mnist().train.images[:200].copy()
+    theirs = ours[..., None].astype(np.float32)
+    augment(ours, random, **amounts)
+    for code in augmentation_code(Settings(**amounts)):
+        theirs = eval(code, vars(keras.layers))(theirs, training=True)
+    assert np.mean(np.array(theirs) > 0.5) == pytest.approx(np.mean(ours > 0), rel=0.1)

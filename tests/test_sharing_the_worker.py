@@ -1,18 +1,29 @@
 """Several people train at once: turns, shared runs and limits."""
 
+import sys
 import weakref
 
 import pytest
 
 from harness.driving import wait_until
-from harness.runs import LONG, QUICK, are_equal, finished, training, under_way, unshared
+from harness.runs import (
+    LONG,
+    QUICK,
+    are_equal,
+    finished,
+    new_record,
+    reopened,
+    training,
+    under_way,
+    unshared,
+)
 from mnist_core import DigitLabError, Settings
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.limits import Limits
 from mnist_core.runs.cost import expected_bytes
 from mnist_core.runs.store import RunRef
 from mnist_core.workers import scheduler, turns
-from mnist_core.workers.worker import Task
+from mnist_core.workers.worker import Task, Worker
 
 
 @pytest.fixture
@@ -138,3 +149,89 @@ def test_limits_refuse_clearly_and_queue_nothing(lab, tmp_path, trials, message)
     with pytest.raises(DigitLabError, match=message):
         desk.start_experiment("sweep", "seed", "Sweep", [("run", each) for each in trials])
     assert desk.store.runs() == desk.experiments.all() == []
+
+
+@pytest.fixture
+def no_room_to_pause(one_lane, monkeypatch):
+    monkeypatch.setattr(scheduler, "MEGABYTES_FOR_JOBS", 0)
+    monkeypatch.setattr(turns, "SHORT_SECONDS", -1)
+
+
+def test_setting_a_run_aside_changes_nothing_about_it(desk, monkeypatch):
+    noisy = Settings(train_images=300, wrong_labels=0.5, learning_rate=0.005, early_stopping=2)
+    settings = unshared(noisy.changed(validation_split=0.01, batch_size=32, epochs=30))
+    alone = desk.wait(desk.train(settings).id)
+    pool, begun, start = desk.trainings.scheduler, [], Worker.start
+
+    def start_and_set_aside(worker, name, arguments, on_update):
+        task = start(worker, name, arguments, on_update)
+        begun.append(arguments[0].batches)
+        if len(begun) < 7:
+            task.signal("make room")
+        else:
+            task.on_update = lambda update: (on_update(update), leave_after_the_best(task, update))
+        return task
+
+    def leave_after_the_best(task, update):
+        if update.record.batches > alone.record.best >= begun[-1]:
+            task.signal("make room")
+
+    monkeypatch.setattr(Worker, "start", start_and_set_aside)
+    in_parts = desk.wait(desk.train(settings).id)
+    assert begun[:7] == list(range(7))
+    assert (in_parts.record.best, pool._begun) == (alone.record.best, [])
+    assert in_parts.record.snapshots == alone.record.snapshots
+    for ours, theirs in zip(in_parts.record.points, alone.record.points, strict=True):
+        assert ours == pytest.approx(theirs, abs=1e-5)
+    assert are_equal(desk.network(in_parts.id).weights, desk.network(alone.id).weights)
+
+
+def test_a_paused_run_that_does_not_fit_frees_its_memory_and_can_be_stopped(
+    lab, desk, other, no_room_to_pause
+):
+    run = training(desk)
+    going, pool = lab.trainings._training_of(RunRef(desk.store, run.id)), lab.trainings.scheduler
+    with pool.lock:
+        other.train(unshared(LONG))
+        pool._turns._to_the_back(desk.store)
+    wait_until(lambda: not going.job.task and not going.saver.checkpoints)
+    assert desk.network(run.id).weights
+    desk.stop(run.id)
+    record = desk.wait(run.id).record
+    assert (record.status, record.batches >= run.record.batches) == ("stopped", True)
+    assert record.validation_accuracy == record.result.val_accuracy > 0.5
+
+
+@pytest.mark.parametrize("has_begun", [True, False])
+def test_a_cancelled_job_ends_unheard(lab, desk, one_lane, has_begun):
+    pool, calls, ends = lab.trainings.scheduler, [], []
+    if not has_begun:
+        training(desk)
+    job = scheduler.Job(
+        call=lambda: calls.append(1) or ("train", (new_record(LONG), "mnist", {})),
+        on_end=ends.append,
+        seconds_left=lambda: 1000,
+    )
+    with pool.lock:
+        pool.submit(desk.store, job)
+        pool.cancel(desk.store, job)
+    wait_until(lambda: job not in pool._begun, 60)
+    assert (bool(calls), ends, job in pool.waits) == (has_begun, [], False)
+
+
+def test_a_worker_outlasts_the_signal_that_stops_the_server(desk):
+    run = training(desk)
+    for worker in desk.trainings.scheduler._workers:
+        if worker.warm and sys.platform != "win32":
+            worker.process.terminate()
+    desk.trainings.stop_all(60)
+    record = desk.run(run.id).record
+    assert (record.status, record.test_accuracy > 0.5) == ("stopped", True)
+
+
+def test_a_run_that_cannot_be_scored_before_closing_is_kept_as_stopped(desk):
+    run = training(desk)
+    with desk.trainings.scheduler.lock:
+        desk.trainings.stop_all(0)
+    assert reopened(desk).run(run.id).record.status == "stopped"
+    assert desk.store.checkpoint(desk.run(run.id)).optimizer

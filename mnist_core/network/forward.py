@@ -47,7 +47,8 @@ def forward(layer: Layer, weights: Sequence[Floats], x: Floats) -> Floats:
         case MaxPooling2D(size, strides, padding):
             return windows(x, size, strides, padding, beyond=-np.inf).max(axis=(3, 4))
         case AveragePooling2D(size, strides, padding):
-            return np.nanmean(windows(x, size, strides, padding, beyond=np.nan), axis=(3, 4))
+            inside = windows(np.ones_like(x[:1, :, :, :1]), size, strides, padding).sum(axis=(3, 4))
+            return windows(x, size, strides, padding).sum(axis=(3, 4)) / inside
         case GlobalAveragePooling2D():
             return x.mean(axis=(1, 2))
         case BatchNormalization(epsilon):

@@ -45,7 +45,7 @@ from mnist_core.network.layers import (
 MAX_LAYERS = 200
 MAX_VALUES_IN_A_LAYER = 2_000_000  # For one image, counting every window that a layer looks at.
 MAX_OUTPUTS = 4_000_000  # Of all layers for one image, which looking inside holds at once.
-MAX_WORK = 1_000_000_000  # For one image. Looking inside takes some thirty times as much.
+MAX_WORK = 300_000_000  # For one image. Looking inside takes some thirty times as much.
 MAX_UNITS = 8_192
 MAX_MEGABYTES = 100  # An optimiser's state can make the file four times the size of its weights.
 MAX_JSON_MEGABYTES = 2

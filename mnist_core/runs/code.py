@@ -133,8 +133,8 @@ def augmentation_code(settings: Settings) -> list[str]:
         (settings.stretch, f"RandomZoom(0, {settings.stretch}"),
         (settings.stretch, f"RandomShear({settings.stretch}"),
     ]
-    *others, last = (f'{code}, fill_mode="constant"' for amount, code in moves if amount)
-    return [*(f'{code},\n        interpolation="nearest")' for code in others), f"{last})"]
+    first, *others = (f'{code}, fill_mode="constant"' for amount, code in moves if amount)
+    return [f"{first})", *(f'{code},\n        interpolation="nearest")' for code in others)]
 
 
 def compile_code(plan: Plan, keeps_optimizer: bool) -> list[str]:
@@ -185,7 +185,7 @@ def fit_code(plan: Plan, batches: int, stops_early: bool) -> list[str]:
         "best_weights = model.get_weights()",
         f"best_loss, _ = model.evaluate({validation})",
         *lines,
-        "stop.baseline = best_loss",
+        "stop.best = best_loss",
         *last_call,
         "if stop.best >= best_loss:  # No new epoch beat the model that it went on from.",
         "    model.set_weights(best_weights)",

@@ -22,7 +22,7 @@ SECONDS_IN_A_PIECE = 0.1
 CHECKPOINT_COPIES = {"sgd": 1, "rmsprop": 2, "adam": 3}  # The weights and the optimiser's state.
 BYTES_AROUND_AN_ARRAY = 250
 
-GRAPHS_AND_FEED_BYTES = 60e6
+GRAPHS_AND_FEED_BYTES = 30e6
 WORKING_CHECKPOINTS = 5  # The model, its split kernels, the latest, the best, and one in the pipe.
 GRADIENT_COPIES = 5  # One for each thread, and their sum.
 
@@ -55,7 +55,7 @@ def expected_seconds(plan: Plan) -> float:
 
 
 def expected_memory(plan: Plan) -> float:
-    """The most bytes that a run holds in the worker, whether it is training or paused."""
+    """The most bytes that one more run adds to a busy worker, whether it is training or paused."""
     cost = image_cost(plan.layers)
     learning = learned_at_once(cost, plan.batch_size) * cost.backward_bytes
     weights = WORKING_CHECKPOINTS * checkpoint_bytes(plan)

@@ -15,6 +15,7 @@ from mnist_core.training.framework import keras, tf
 from mnist_core.training.graphs import Graph
 from mnist_core.training.logits import logits_of
 from mnist_core.training.portions import MOST_PORTIONS
+from mnist_core.training.steps import in_batches
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Scorer:
     def __init__(self, model: keras.Model, cost: ImageCost, clock: Clock) -> None:
         self.model, self.clock, self.piece_size = model, clock, scored_at_once(cost)
         self.seconds_per_piece = self.piece_size * reading_seconds(cost)
-        images = tf.TensorSpec([None, *IMAGE_SHAPE], tf.uint8)
+        images = tf.TensorSpec([None, MOST_PORTIONS, *IMAGE_SHAPE], tf.uint8)
         self._logits = Graph(self._logits_graph, [images], MOST_PORTIONS)
 
     def evaluate(self, examples: Examples) -> Score | None:
@@ -55,10 +56,10 @@ class Scorer:
             is_long = len(logits) * self.seconds_per_piece > SECONDS_IN_A_PIECE / 2
             if is_long and self.clock.is_out_of_time():
                 return None
-            logits.append(self._logits(piece))
+            logits.append(self._logits(in_batches(piece, MOST_PORTIONS))[: len(piece)])
         return score(np.concatenate(logits), examples.labels)
 
     def _logits_graph(self, images: tf.Tensor) -> tf.Tensor:
-        sizes = (tf.shape(images)[0] + tf.range(MOST_PORTIONS)) // MOST_PORTIONS
-        portions = tf.split(images, sizes, num=MOST_PORTIONS)
-        return tf.concat([logits_of(self.model, each, {}, {}) for each in portions], axis=0)
+        """The images are dealt out to the portions in turn. oneDNN cannot take an empty one."""
+        logits = [logits_of(self.model, each, {}, {}) for each in tf.unstack(images, axis=1)]
+        return tf.reshape(tf.stack(logits, axis=1), (-1, self.model.output_shape[1]))

@@ -17,7 +17,7 @@ from mnist_core.network.cost import BYTES_PER_VALUE, image_cost
 from mnist_core.network.forward import forward
 from mnist_core.network.layers import Dense, Dropout, summarise
 from mnist_core.network.network import Network
-from mnist_core.runs.cost import learned_at_once
+from mnist_core.runs.cost import PASSES_IN_A_STEP, piece_size, reading_seconds
 from mnist_core.settings.settings import Settings
 from mnist_core.training.keras_model import build_model, compile_model
 from mnist_core.training.steps import Stepper, StoppedMidStep
@@ -25,7 +25,7 @@ from mnist_core.training.steps import Stepper, StoppedMidStep
 STEPS, BATCH_SIZE, PEAK_RATE = 600, 64, 0.001
 OWN_FRACTION = 0.25
 WORK_TO_SPEND = 3e10  # About a second of reading images.
-MOST_IMAGES, MOST_INPUT_BYTES = 12_000, 80_000_000
+MOST_IMAGES, MOST_INPUT_BYTES = 12_000, 64_000_000
 NEVER_HELD_OUT = 30_000  # Validation takes at most the last half of the training images.
 
 
@@ -59,7 +59,9 @@ def fine_tune(
     cost = image_cost(head, (width,))
     stepper = Stepper(model, BATCH_SIZE, cost, should_stop, "float32")
     rates = np.interp(np.arange(STEPS), [0, STEPS / 10, STEPS], [0, PEAK_RATE, 0])
-    calls = ceil(STEPS * BATCH_SIZE / learned_at_once(cost, STEPS * BATCH_SIZE))
+    # A call's inputs are copied twice on their way to TensorFlow.
+    images_in_a_call = piece_size(PASSES_IN_A_STEP * reading_seconds(cost), 2 * cost.backward_bytes)
+    calls = ceil(STEPS * BATCH_SIZE / images_in_a_call)
     for some_rates in np.array_split(rates.astype(np.float32), min(calls, STEPS)):
         if should_stop():
             raise StoppedMidStep
