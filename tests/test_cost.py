@@ -30,6 +30,7 @@ from mnist_core.training.framework import CORES
 from mnist_core.training.keras_model import build_model
 from mnist_core.training.scoring import Scorer
 from mnist_core.training.trainer import UNSCORED, train_run
+from mnist_core.workers.scheduler import Job
 
 CONVNET = Settings(network="convnet", stride=1, hidden=())
 WIDE = CONVNET.changed(filters=(127,), kernel_size=(1,))
@@ -129,7 +130,7 @@ def test_looking_inside_a_large_network_takes_little_memory(layers):
 def test_tuning_a_wide_network_takes_little_memory(monkeypatch):
     monkeypatch.setattr(tuning, "STEPS", 10)
     network = with_weights(CONVNET.changed(filters=32, kernel_size=3, hidden=32).layers(10))
-    assert peak_megabytes(lambda: tuning.fine_tune(network, mnist().test[:10])) < 150
+    assert peak_megabytes(lambda: tuning.fine_tune(network, mnist().test[:10])) < Job.megabytes
 
 
 @settings(max_examples=4)

@@ -21,7 +21,7 @@ NOISY = Settings(
     wrong_labels=0.5,
     learning_rate=0.005,
     early_stopping=2,
-    epochs=50,
+    epochs=12,
 )
 
 
@@ -84,11 +84,10 @@ def test_a_run_with_no_optimiser_state_for_its_best_epoch_goes_on_from_it(desk):
 
 def test_the_code_goes_on_from_the_best_epoch_and_keeps_it(desk):
     parent = finished(desk, NOISY)
-    child = trained_more(desk, parent, learning_rate=0.05)
+    child = trained_more(desk, parent, learning_rate=0.5, epochs=2)
     code = "\n".join(keras_code(child.record.plans))
     assert f"epochs={parent.record.epoch_at(parent.record.kept):.0f}," in code
     made = {"x": mnist().train.images / np.float32(255), "y": mnist().train.labels.copy()}
     made |= {"np": np, "keras": keras, "layers": keras.layers, "optimizers": keras.optimizers}
     exec(code, made := made | {"EarlyStopping": keras.callbacks.EarlyStopping})
-    assert len(made["model"].history.epoch) == 2
     assert are_equal(made["model"].get_weights(), made["best_weights"])

@@ -58,7 +58,9 @@ def test_a_short_job_does_not_wait_behind_long_ones():
     turns = Turns(2, lambda job: 3 if job.startswith("short") else 10_000)
     for job in ("long 1", "long 2", "long 3", "short 1", "short 2"):
         turns.add(f"owner of {job}", job)
-    assert turns.running(0) == ["long 1", "long 2", "short 1"]
+    turns.seconds_left = lambda job: 10_000  # In company, its pace is poor.
+    assert turns.running(0) == ["long 1", "short 1"]
+    assert turns.running(0, blocked_lanes=2) == ["short 1"]
 
 
 def test_jobs_run_together_only_if_their_memory_allows_and_each_has_its_turn():

@@ -185,7 +185,7 @@ def fit_code(plan: Plan, batches: int, stops_early: bool) -> list[str]:
         "best_weights = model.get_weights()",
         f"best_loss, _ = model.evaluate({validation})",
         *lines,
-        "stop.best = best_loss",
+        "stop.baseline = best_loss",
         *last_call,
         "if stop.best >= best_loss:  # No new epoch beat the model that it went on from.",
         "    model.set_weights(best_weights)",

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-SECONDS_TO_SCORE_AFTER_STOP = 1
+SECONDS_TO_SCORE_AFTER_STOP = 0.8
 
 
 class Clock:

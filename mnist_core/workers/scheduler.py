@@ -16,7 +16,8 @@ SECONDS_BETWEEN_CHECKS = 0.25
 WORN_MEGABYTES = 1_400  # TensorFlow never gives back all the memory of a graph.
 MEGABYTES_FOR_JOBS = 600
 """For those that run and those that are paused. Paused jobs that do not fit are set aside."""
-MEGABYTES_WHILE_MAKING_ROOM = 750
+MEGABYTES_FOR_A_SHORT_JOB = 150
+"""On top of that, so that it need not wait while others make room."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -111,20 +112,25 @@ class Scheduler:
         if self._closed.is_set():
             return
         now = time.monotonic()
-        running, waits = self._turns.running(now), self._turns.waits(now)
+        # A job that is making room must first finish its step, which may be a long one.
+        blocked = sum(job.last_signal == "make room" for job in self._begun)
+        running, waits = self._turns.running(now, blocked), self._turns.waits(now)
         queued = [job for job in waits if job not in running]
         self.waits = {job: Wait(0, 0) for job in running}
         self.waits |= {job: Wait(place, waits[job]) for place, job in enumerate(queued, start=1)}
         self._pause(queued, MEGABYTES_FOR_JOBS - megabytes_of(running))
         for job in running:
             job.signal("resume")
-            has_room = megabytes_of([*self._begun, job]) <= MEGABYTES_WHILE_MAKING_ROOM
-            if not job.task and job in self.waits and (has_room or not self._begun):
+            if not job.task and job in self.waits and self._has_room_for(job):
                 self._begin(job)
+
+    def _has_room_for(self, job: Job) -> bool:
+        extra = MEGABYTES_FOR_A_SHORT_JOB if job in self._turns.short else 0
+        return not self._begun or megabytes_of([*self._begun, job]) <= MEGABYTES_FOR_JOBS + extra
 
     def _pause(self, jobs: list[Job], spare_megabytes: float) -> None:
         for job in jobs:
-            if job.task:
+            if job.task and job.last_signal != "make room":
                 spare_megabytes -= job.megabytes
                 job.signal("pause" if spare_megabytes >= 0 else "make room")
 
