@@ -36,6 +36,7 @@ def other(lab, desk):
 @pytest.fixture
 def one_lane(lab, monkeypatch):
     monkeypatch.setattr(lab.trainings.scheduler._turns, "lanes", 1)
+    monkeypatch.setattr(turns, "SHORT_SECONDS", -1)  # Or short runs would get a second.
 
 
 def test_a_double_click_starts_one_run_and_a_waiting_run_can_be_cancelled(desk, one_lane):
@@ -126,12 +127,13 @@ def test_a_worn_worker_is_replaced_and_runs_go_on(desk, monkeypatch):
     finished(desk)
     pool = desk.trainings.scheduler
     wait_until(lambda: len(pool._workers) == 1, 120)
-    [worn] = pool._workers
+    [worn], long = pool._workers, training(desk)
     monkeypatch.setattr(scheduler, "WORN_MEGABYTES", 0)
     wait_until(lambda: len(pool._workers) == 2)
     monkeypatch.undo()
     assert finished(desk).record.status == "finished"
     wait_until(lambda: not worn.alive, 120)
+    assert under_way(desk, long, desk.run(long.id).record.batches).record.active
     assert finished(desk).record.status == "finished"
 
 
@@ -154,7 +156,6 @@ def test_limits_refuse_clearly_and_queue_nothing(lab, tmp_path, trials, message)
 @pytest.fixture
 def no_room_to_pause(one_lane, monkeypatch):
     monkeypatch.setattr(scheduler, "MEGABYTES_FOR_JOBS", 0)
-    monkeypatch.setattr(turns, "SHORT_SECONDS", -1)
 
 
 def test_setting_a_run_aside_changes_nothing_about_it(desk, monkeypatch):

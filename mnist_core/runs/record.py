@@ -186,6 +186,13 @@ class Record:
         bits = np.unpackbits(np.frombuffer(base64.b64decode(self.validation_bits), np.uint8))
         return bits[: self.plan.validation_size].astype(bool)
 
+    def with_validation(self, batch: int, loss: float, accuracy: float) -> "Record":
+        """Complete the last point, if it is this batch's."""
+        if not self.points or self.points[-1].batch != batch:
+            return self
+        point = self.points[-1]._replace(val_loss=round(loss, 6), val_accuracy=round(accuracy, 6))
+        return replace(self, points=(*self.points[:-1], point))
+
     def with_hits(self, hits: NDArray[np.bool_]) -> "Record":
         return replace(self, validation_bits=base64.b64encode(np.packbits(hits).tobytes()).decode())
 

@@ -45,7 +45,6 @@ class Recorder(keras.callbacks.Callback):
         self.opening = epoch * self.plan.batches_per_epoch
         self.images_before = self.record.images_at(max(self.record.batches, self.opening))
         self.totals = -np.array(self.record.since_point or (0, 0, 0), float)
-        self.record = replace(self.record, since_point=())
 
     def on_train_batch_end(self, batch: int, logs: Logs) -> None:
         self.advance(self.opening + batch + 1)
@@ -75,6 +74,8 @@ class Recorder(keras.callbacks.Callback):
 
     def on_train_end(self, logs: Logs | None = None) -> None:
         if self.record.status == "training":
+            if self.record.since_point:  # It was set aside, and stopped before it could go on.
+                self.plot(*self.record.since_point)
             is_done = self.record.batches == self.plan.end or self.has_stopped_early
             ended = replace(self.record, status="finished" if is_done else "stopped")
             self.record = replace(ended, best=ended.best_so_far, since_point=())
@@ -86,7 +87,7 @@ class Recorder(keras.callbacks.Callback):
         seconds = self.clock.seconds
         self.pace_since = self.pace_since or (batches, seconds)
         pace = (seconds - self.pace_since[1]) / max(batches - self.pace_since[0], 1)
-        self.record = replace(self.record, batches=batches, seconds_per_batch=pace)
+        self.record = replace(self.record, batches=batches, seconds_per_batch=pace, since_point=())
 
     def totals_since_point(self, logs: Logs) -> tuple[float, ...]:
         """Loss, hits and images. Keras gives only means, and since the epoch began."""
@@ -99,12 +100,15 @@ class Recorder(keras.callbacks.Callback):
             return
         loss, hits, images = self.totals_since_point(logs)
         self.totals += loss, hits, images
-        checked = [round(logs[name], 6) for name in ("val_loss", "val_accuracy") if name in logs]
-        points = list(self.record.points)
-        # After Stop in the middle of a step, the last point may lack only its validation.
-        means = (round(loss / images, 6), round(hits / images, 6)) if images else points.pop()[1:3]
-        point = Point(self.record.batches, *means, *checked)
-        self.record = replace(self.record, points=(*points, point))
+        self.plot(loss, hits, images)
+        if "val_loss" in logs:
+            checked = logs["val_loss"], logs["val_accuracy"]
+            self.record = self.record.with_validation(self.record.batches, *checked)
+
+    def plot(self, loss: float, hits: float, images: float) -> None:
+        if images:
+            point = Point(self.record.batches, round(loss / images, 6), round(hits / images, 6))
+            self.record = replace(self.record, points=(*self.record.points, point))
 
     def make_room_if_asked(self, logs: Logs) -> None:
         if self.should_make_room() and not self.model.stop_training:

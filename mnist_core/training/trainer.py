@@ -85,6 +85,8 @@ def scored(record: Record, scorer: Scorer, data: Dataset, checked: Score | None)
         if not (checked := checked or scorer.evaluate(validation)):
             return replace(record, status="stopped", message=UNSCORED)
         record = record.with_hits(checked.hits)
+        if record.validation_accuracy_at(record.kept) is None:
+            record = record.with_validation(record.kept, checked.loss, checked.accuracy)
     if data.test:
         if not (test := scorer.evaluate(data.test)):
             return replace(record, status="stopped", message=UNSCORED)

@@ -66,7 +66,8 @@ class Training:
             with self.trainings.scheduler.lock:
                 self.end(result)
 
-        self.saver.record = replace(self.saver.record.wound_back(), status="training")
+        if self.saver.record.batches != self.saver.record.kept:
+            self.saver.record = replace(self.saver.record.wound_back(), status="training")
         try:
             self.trainings.scheduler.start_now("score", *self.arguments()).add_done_callback(end)
         except DigitLabError as problem:
