@@ -133,8 +133,8 @@ def augmentation_code(settings: Settings) -> list[str]:
         (settings.stretch, f"RandomZoom(0, {settings.stretch}"),
         (settings.stretch, f"RandomShear({settings.stretch}"),
     ]
-    *others, last = (f'{code}, fill_mode="constant"' for amount, code in moves if amount)
-    return [*(f'{code},\n        interpolation="nearest")' for code in others), f"{last})"]
+    first, *others = (f'{code}, fill_mode="constant"' for amount, code in moves if amount)
+    return [f"{first})", *(f'{code},\n        interpolation="nearest")' for code in others)]
 
 
 def compile_code(plan: Plan, keeps_optimizer: bool) -> list[str]:
