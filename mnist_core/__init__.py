@@ -13,7 +13,7 @@ from mnist_core.data.dataset import Dataset
 from mnist_core.data.loading import load_data
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import Lab
-from mnist_core.reading.reader import Digit, Reading
+from mnist_core.reading.reader import Digit, Reading, Sign
 from mnist_core.settings.presets import PRESETS
 from mnist_core.settings.settings import Settings
 
@@ -28,6 +28,7 @@ __all__ = [
     "Reading",
     "Result",
     "Settings",
+    "Sign",
     "Sweep",
     "load_data",
     "load_model",

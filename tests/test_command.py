@@ -16,7 +16,9 @@ from harness.driving import ROOT
 from harness.photos import written
 from harness.samples import with_marks
 from mnist_core import predict
-from mnist_core.cli import RESULT_KEYS, in_words, main
+from mnist_core.cli import main
+from mnist_core.cli.predicting import in_words
+from mnist_core.cli.training import RESULT_KEYS
 from mnist_core.data.built_in import mnist
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.home import claim

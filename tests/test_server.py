@@ -29,4 +29,4 @@ def test_only_the_internals_files_know_their_insides_and_all_that_they_name_exis
     missing = {
         name for name in wanted if not (wide.locator(name).count() or narrow.locator(name).count())
     }
-    assert missing == set()
+    assert missing <= {'[data-testid="stStatusWidget"]'}, "That one shows only during a rerun."

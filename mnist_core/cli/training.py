@@ -1,25 +1,16 @@
-"""The `digit-lab` command."""
+"""`digit-lab train` and `digit-lab sweep`."""
 
 import argparse
-import io
 import json
 import os
-import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from mnist_core import __version__, api
-from mnist_core.classroom.classroom import MAX_VISITORS
-from mnist_core.data.from_pictures import PICTURE_SUFFIXES
+from mnist_core import api
 from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.home import default_home
 from mnist_core.lab.inbox import delivering
-from mnist_core.reading.reader import Digit, Reading, Sign
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Record, Update
 from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS
@@ -32,47 +23,7 @@ from mnist_core.workers.control import Control
 RESULT_KEYS = ("parameters", "test_accuracy", "test_loss", "history", "train_seconds", "classes")
 
 
-def main(words: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it cannot take "→".
-            stream.reconfigure(errors="backslashreplace")
-    arguments = parser().parse_args((sys.argv[1:] if words is None else words) or ["serve"])
-    try:
-        status: int = arguments.command(arguments)
-    except DigitLabError as problem:
-        print(f"digit-lab: {problem}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("digit-lab: Stopped.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:  # Whoever was reading, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    return status
-
-
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
-        prog="digit-lab",
-        description="Watch a neural network learn to read handwriting. With no command, it serves.",
-    )
-    top.add_argument("--version", action="version", version=__version__)
-    commands = top.add_subparsers(title="commands", required=True, metavar="COMMAND")
-
-    serving = commands.add_parser("serve", help="start the app")
-    serving.add_argument("--port", type=int, help="default: 8501, or the next free one")
-    serving.add_argument("--address", help="default: localhost, or every network for a class")
-    serving.add_argument("--classroom", action="store_true", help="let a class join by a link")
-    serving.add_argument("--public-url", metavar="URL", help="its address behind a reverse proxy")
-    serving.add_argument(
-        "--max-visitors",
-        type=int,
-        default=MAX_VISITORS,
-        metavar="N",
-        help="the most students connected at once (default: %(default)s)",
-    )
-    serving.set_defaults(command=serve)
-
+def add_commands(commands: Any) -> None:
     training = commands.add_parser("train", help="train a network")
     add_training_flags(training)
     training.add_argument("--out", metavar="FILE.keras", help="save the model")
@@ -91,15 +42,6 @@ def parser() -> argparse.ArgumentParser:
     )
     add_training_flags(sweeping)
     sweeping.set_defaults(command=sweep)
-
-    predicting = commands.add_parser("predict", help="read pictures")
-    predicting.add_argument("files", nargs="+", metavar="FILE_OR_FOLDER")
-    predicting.add_argument("--model", metavar="FILE.keras", help="default: the starter model")
-    predicting.add_argument(
-        "--json", action="store_true", help="print a line of JSON for each file"
-    )
-    predicting.set_defaults(command=predict)
-    return top
 
 
 def add_training_flags(command: argparse.ArgumentParser) -> None:
@@ -120,19 +62,6 @@ def metavar_for(rule: Rule) -> str:
 
 def changed_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in RULES if (value := getattr(arguments, name)) is not None}
-
-
-def serve(arguments: argparse.Namespace) -> int:
-    from mnist_core.ui.server.launch import launch  # Streamlit takes a while to import.
-
-    launch(
-        arguments.address,
-        arguments.port,
-        arguments.classroom,
-        arguments.public_url,
-        arguments.max_visitors,
-    )
-    return 0
 
 
 def train(arguments: argparse.Namespace) -> int:
@@ -219,66 +148,3 @@ def sweep_run_as_json(result: api.Result, name: str) -> dict[str, object]:
         "status": result.record.status,
         "val_accuracy": float(hits.mean()) if len(hits) else None,
     } | result_as_json(result)
-
-
-def predict(arguments: argparse.Namespace) -> int:
-    model, status = api.load_model(arguments.model), 0
-    for file in pictures_among(arguments.files):
-        try:
-            if os.path.isdir(file):
-                raise DigitLabError("There are no pictures in this folder.")
-            reading = api.predict(file, model)
-        except DigitLabError as problem:
-            status = 1
-            if arguments.json:
-                print(json.dumps({"file": file, "error": str(problem)}))
-            else:
-                print(f"{file}: {problem}", file=sys.stderr)
-        else:
-            print(as_json(file, reading) if arguments.json else f"{file}: {in_words(reading)}")
-    return status
-
-
-def pictures_among(paths: Sequence[str]) -> Iterator[str]:
-    """Each file, and the pictures in each folder. A folder that has none stands for itself."""
-    for path in paths:
-        inside = sorted(Path(path).rglob("*")) if os.path.isdir(path) else []
-        pictures = (each for each in inside if each.suffix.lower() in PICTURE_SUFFIXES)
-        yield from [str(each) for each in pictures if not each.name.startswith(".")] or [path]
-
-
-def as_json(file: str, reading: Reading) -> str:
-    names = ("digit", "label", "sure", "probabilities", "row", "box")
-    digits = [{name: getattr(digit, name) for name in names} for digit in reading.digits]
-    return json.dumps(
-        {
-            "file": file,
-            "text": reading.text,
-            "numbers": reading.numbers,
-            "digits": digits,
-            "signs": [asdict(sign) for sign in reading.signs],
-            "has_unread_writing": reading.has_unread_writing,
-        }
-    )
-
-
-def in_words(reading: Reading) -> str:
-    plain, marked = spelled(reading, doubt="{}"), spelled(reading, doubt="[{}]")
-    parts = [plain or "no digit found"]
-    if marked != plain:
-        parts.append(f"(not sure: {marked})")
-    if reading.has_unread_writing:
-        parts.append("(some small or pale writing was left unread)")
-    return " ".join(parts)
-
-
-def spelled(reading: Reading, doubt: str) -> str:
-    """The rows on one line, with each doubted digit or sign put into the format `doubt`."""
-    rows: dict[int, str] = defaultdict(str)
-    for index, digit in enumerate(reading.digits):
-        if digit.prefix.startswith(" "):
-            rows[digit.row] += " "
-        symbols: list[Sign | Digit] = [sign for sign in reading.signs if sign.before == index]
-        for each in [*symbols, digit]:
-            rows[digit.row] += each.label if each.sure else doubt.format(each.label)
-    return " / ".join(rows.values())
