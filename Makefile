@@ -22,6 +22,8 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.page
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.classroom
+	$(BIN)/python -m benchmarks.crowding
+	$(BIN)/python -m benchmarks.disk
 	$(BIN)/python -m benchmarks.features
 	$(BIN)/python -m benchmarks.lessons
 	$(if $(DATA),$(BIN)/python -m benchmarks.own_data "$(DATA)" && $(BIN)/python -m benchmarks.finding "$(DATA)",@echo "Give DATA=folder to measure reading too.")

@@ -17,7 +17,7 @@ def study(desk: Desk, key: str, seed: int) -> tuple[bool, float]:
     lesson = run_lesson(desk, key, seed)
     for trial in lesson.trials:
         desk.wait(trial.run_id)
-    finding = desk.finding(lesson)
+    finding = desk.results.finding(lesson)
     return finding.as_expected, time.perf_counter() - began
 
 

@@ -24,7 +24,7 @@ from mnist_core.runs.sweeps import Spread, spreads, sweep_trials, verdict
 from mnist_core.settings.presets import from_preset, suited_to
 from mnist_core.settings.settings import Settings
 from mnist_core.words import counted, percent
-from mnist_core.workers.control import Control, slots
+from mnist_core.workers.control import Control, lanes
 
 if TYPE_CHECKING:
     import keras
@@ -153,7 +153,7 @@ def sweep(
 
     began = time.perf_counter()
     # One more than there are cores, so that no core is idle while a run waits for Python.
-    with ThreadPoolExecutor(slots() + 1) as pool:
+    with ThreadPoolExecutor(lanes() + 1) as pool:
         try:
             for result in pool.map(train_record, records, [dataset] * len(records), controls):
                 results.append(result)
@@ -161,7 +161,7 @@ def sweep(
         finally:  # After Ctrl+C, the runs that are under way must end too.
             pool.shutdown(wait=False, cancel_futures=True)
             for control in controls:
-                control.obey("stop")
+                control.receive("stop")
     return Sweep(setting, results, time.perf_counter() - began)
 
 

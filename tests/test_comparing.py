@@ -74,7 +74,7 @@ def test_a_sweep_keeps_its_result_and_its_own_name_when_runs_are_deleted(desk):
         return sweep
 
     first, second = swept(), swept()
-    before = spreads(desk.trial_summaries(second))
+    before = spreads(desk.results.summaries(second))
     desk.delete_experiment(first.id)
     for trial in second.trials:
         desk.delete(trial.run_id)
@@ -82,7 +82,7 @@ def test_a_sweep_keeps_its_result_and_its_own_name_when_runs_are_deleted(desk):
     desk.tidy()
     assert swept().title != second.title
     desk = reopened(desk)
-    assert spreads(desk.trial_summaries(desk.experiments.get(second.id))) == before
+    assert spreads(desk.results.summaries(desk.experiments.get(second.id))) == before
 
 
 def test_equal_scores_share_a_place():

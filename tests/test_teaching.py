@@ -56,9 +56,9 @@ def test_one_lucky_dip_is_not_called_overfitting(desk):
 @pytest.mark.parametrize("key", LESSONS)
 def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, key):
     attempt = studied(desk, key, seed=0)
-    finding = desk.finding(attempt.completed)
+    finding = desk.results.finding(attempt.completed)
     assert finding.as_expected, finding.figures
-    runs = desk.trial_runs(attempt.completed)
+    runs = desk.results.runs(attempt.completed)
     assert all(map(str.startswith, (run.description for run in runs), attempt.lesson.trials))
     for run in runs:
         desk.delete(run.id)
@@ -75,13 +75,13 @@ def test_each_lessons_effect_appears_and_its_chart_has_the_figures_quoted(desk, 
 @pytest.mark.parametrize(("key", "seed"), [("learning-rate", 3), ("filters", 2)])
 def test_a_lesson_holds_on_its_most_awkward_seed(desk, key, seed):
     attempt = studied(desk, key, seed)
-    assert desk.finding(attempt.completed).as_expected
+    assert desk.results.finding(attempt.completed).as_expected
 
 
 def test_training_a_lessons_run_more_changes_neither_the_lesson_nor_its_guess(desk):
     record_guess(desk, "one-step", "Nothing changes")
     before = studied(desk, "one-step", seed=1)
-    [run] = desk.trial_runs(before.completed)
+    [run] = desk.results.runs(before.completed)
     desk.wait(desk.train_more(run.id, run.record.settings).id)
     with pytest.raises(DigitLabError, match="stays as it was"):
         record_guess(desk, "one-step", "It gets a little likelier")

@@ -4,8 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from hashlib import sha256
 from math import inf
 from pathlib import Path
@@ -21,22 +20,19 @@ from mnist_core.lab.choices import Choices
 from mnist_core.lab.collection import Collection
 from mnist_core.lab.coursework import Coursework, Work
 from mnist_core.lab.datasets import CLASS_DATA, Datasets
-from mnist_core.lab.findings import Findings
 from mnist_core.lab.limits import Limits
 from mnist_core.lab.models import STARTER, UNTRAINED, Models
+from mnist_core.lab.results import Results
 from mnist_core.network.network import Network, starter_network, untrained_network
 from mnist_core.runs.comparison import label_for
 from mnist_core.runs.cost import bytes_to_come, expected_bytes
 from mnist_core.runs.experiments import Experiment, ExperimentStore, Kind, Trial
 from mnist_core.runs.plan import Plan, plan_for
 from mnist_core.runs.record import Checkpoint, Record
-from mnist_core.runs.store import Run, RunRef, RunStore, share_model
-from mnist_core.runs.summary import RunSummary, summary_of
+from mnist_core.runs.store import SECONDS_TO_UNDO, Run, RunRef, RunStore, share_model
 from mnist_core.runs.sweeps import sweep_trials
 from mnist_core.settings.presets import suited_to
 from mnist_core.settings.settings import RULES, Settings
-from mnist_core.teaching.course import LESSONS
-from mnist_core.teaching.lesson import Finding, Outcome
 from mnist_core.words import tidy_name
 from mnist_core.workers.scheduler import Job, Wait
 from mnist_core.workers.trainings import Trainings
@@ -66,7 +62,7 @@ class Desk:
         self.store = RunStore(folder / "runs")
         self.store.on_change = self.on_change = self._surroundings.on_change
         self.experiments = ExperimentStore(folder / "experiments")
-        self.findings = Findings(folder / "findings")
+        self.results = Results(folder / "findings", self.store, self.experiments)
         self.datasets = Datasets(folder, self._surroundings.class_data)
         self.models = Models(folder / "models")
         self.choices = Choices(folder / "choices.json", self.on_change)
@@ -101,15 +97,12 @@ class Desk:
         """Queue a new run that carries on from this one, which stays as it is."""
         with self.lock:
             parent = self.run(run_id)
+            data = self.datasets.as_trained_on(parent.record.data)
             record = parent.record.continued(settings)
             if same := self._going(record, parent.id):
                 return same
             self._check_limits([record])
-            data, checkpoint = (
-                self.datasets.as_trained_on(record.data),
-                self.store.checkpoint(parent),
-            )
-            child_id = new_id()
+            child_id, checkpoint = new_id(), self.store.checkpoint(parent)
             share_model(RunRef(self.store, parent.id), RunRef(self.store, child_id), parent.record)
             return self._queue(child_id, record, data, parent.id, checkpoint)
 
@@ -155,31 +148,6 @@ class Desk:
                 self._queue(trial.run_id, record, data, label=label)
             return experiment
 
-    def trial_runs(self, experiment: Experiment) -> list[Run]:
-        """Those that have their weights, even if they are about to be deleted."""
-        runs = {run.id: run for run in self.store.with_deleted()}
-        return [runs[trial.run_id] for trial in experiment.trials if trial.run_id in runs]
-
-    def trial_summaries(self, experiment: Experiment) -> list[tuple[str, RunSummary | None]]:
-        """By label. There is none for a run that never began."""
-        known = {run.id: summary_of(run.record) for run in self.trial_runs(experiment)}
-        return [(each.label, known.get(each.run_id, each.summary)) for each in experiment.trials]
-
-    def has_finding(self, lesson: Experiment) -> bool:
-        if self.findings.get(lesson.id):
-            return True
-        ended = [run for run in self.trial_runs(lesson) if summary_of(run.record).is_a_result]
-        return lesson.subject in LESSONS and len(ended) == len(LESSONS[lesson.subject].trials)
-
-    def finding(self, lesson: Experiment) -> Finding:
-        """It is worked out once, while the runs are there, and then stored."""
-        if not (finding := self.findings.get(lesson.id)):
-            runs = self.trial_runs(lesson)
-            outcomes = (Outcome(run.record, partial(self.store.network, run)) for run in runs)
-            finding = LESSONS[lesson.subject].find(*outcomes)
-        self.findings.keep(lesson.id, finding)
-        return finding
-
     def stop(self, *run_ids: str) -> None:
         for run_id in reversed(run_ids):  # Or each would begin as the one before it stops.
             self.trainings.stop(RunRef(self.store, run_id))
@@ -200,12 +168,12 @@ class Desk:
         """`store.restore` undoes this, for a while. What the run showed stays for good."""
         self.stop(run_id)
         if self.store.get(run_id):
-            self._keep_results(run_id)
+            self.results.keep([run_id])
             self.store.delete(run_id)
         self.tidy()
 
     def delete_experiment(self, experiment_id: str) -> None:
-        for run in reversed(self.trial_runs(self.experiments.get(experiment_id))):
+        for run in reversed(self.results.runs(self.experiments.get(experiment_id))):
             self.delete(run.id)
         self.experiments.remove(experiment_id)
 
@@ -233,10 +201,11 @@ class Desk:
                             frozen.withdraw(data)
             self.tidy()
 
-    def tidy(self) -> None:
+    def tidy(self, seconds_to_undo: float = SECONDS_TO_UNDO) -> None:
         """Free the room of what was deleted."""
         with self.lock:
-            self.store.purge()
+            self.results.keep([run.id for run in self.store.with_deleted() if run.deleted_at])
+            self.store.purge(seconds_to_undo)
             runs = self.store.with_deleted()
             known = {run.id for run in runs} | set(self.store.damaged)
             for experiment in self.experiments.all():
@@ -332,7 +301,7 @@ class Desk:
         own = (name for name in self.datasets.names() if name != CLASS_DATA)
         paths = [
             *(self.store.folder / name for name in self.store.damaged),
-            *self.experiments.damaged + self.findings.damaged + self.coursework.damaged,
+            *self.experiments.damaged + self.results.damaged + self.coursework.damaged,
             *self.models.damaged + self.datasets.damaged,
             *(p for each in map(self.datasets.collection, own) if each for p in each.damaged),
         ]
@@ -347,8 +316,7 @@ class Desk:
             return
         expected = needed + self.bytes_to_come()
         if (folder_size(self.folder) + expected) / 1e6 > self.limits.megabytes:
-            self.store.purge(older_than=0)
-            self.tidy()
+            self.tidy(seconds_to_undo=0)
             if (total := (folder_size(self.folder) + expected) / 1e6) > self.limits.megabytes:
                 raise DigitLabError(
                     f"Your work would take {total:,.0f} MB of disk, and the limit is "
@@ -357,23 +325,6 @@ class Desk:
                 )
         self._surroundings.check_shared_disk(needed)
 
-    def _keep_results(self, run_id: str) -> None:
-        for experiment in self.experiments.all():
-            if any(trial.run_id == run_id for trial in experiment.trials):
-                ended = {
-                    run.id: summary
-                    for run in self.trial_runs(experiment)
-                    if (summary := summary_of(run.record)).is_a_result
-                }
-                trials = (
-                    replace(t, summary=ended.get(t.run_id, t.summary)) for t in experiment.trials
-                )
-                with suppress(DigitLabError):  # Damaged weights show nothing.
-                    if experiment.kind == "lesson" and self.has_finding(experiment):
-                        self.finding(experiment)
-                with suppress(DigitLabError):  # A full disk needs the run's room first.
-                    self.experiments.save(replace(experiment, trials=tuple(trials)))
-
     def _going(self, record: Record, parent: str) -> Run | None:
         same = (
             r for r in self.active_runs() if (r.record.plans, r.parent) == (record.plans, parent)
@@ -381,7 +332,7 @@ class Desk:
         return next(same, None)
 
     def _is_repeat(self, experiment: Experiment, records: list[Record]) -> bool:
-        known = [run.record for run in self.trial_runs(experiment) if not run.deleted_at]
+        known = [run.record for run in self.results.runs(experiment) if not run.deleted_at]
         is_same = [each.plans for each in known] == [each.plans for each in records]
         return is_same and any(record.active for record in known)
 

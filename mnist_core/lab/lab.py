@@ -14,7 +14,7 @@ from mnist_core.lab.home import claim, default_home
 from mnist_core.lab.inbox import take_deliveries
 from mnist_core.lab.limits import STUDENT_LIMITS, Limits
 from mnist_core.network.remembering import forget_unused
-from mnist_core.workers.control import slots
+from mnist_core.workers.control import lanes
 from mnist_core.workers.scheduler import Scheduler
 from mnist_core.workers.trainings import Trainings
 
@@ -37,7 +37,7 @@ class Lab:
     def __init__(self, home: str | Path | None = None) -> None:
         self.home = Path(home or default_home())
         self._claim = claim(self.home)
-        self.trainings = Trainings(Scheduler(slots()))
+        self.trainings = Trainings(Scheduler(lanes()))
         self.class_data: Collection | None = None
         self.check_shared_disk: Callable[[int], None] = lambda needed: None
         self.on_change: Callable[[str], None] = lambda person: None

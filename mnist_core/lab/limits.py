@@ -81,6 +81,3 @@ STUDENT_LIMITS = Limits(
     memory_megabytes=400,
     seconds=3_600,
 )
-MAX_DESKS = 500
-ALL_STUDENTS_MEGABYTES = 50_000
-MEGABYTES_KEPT_FREE = 500

@@ -37,13 +37,13 @@ def lesson_named(key: str) -> Lesson:
 
 def attempt_at(desk: Desk, key: str) -> Attempt:
     work, newest_first = desk.coursework.now, desk.experiments.all("lesson", key)[::-1]
-    runs = (run for each in newest_first[:1] for run in desk.trial_runs(each))
+    runs = (run for each in newest_first[:1] for run in desk.results.runs(each))
     return Attempt(
         lesson_named(key),
         work.guesses.get(key, ""),
         work.answers.get(key, ""),
         latest=next(iter(newest_first), None),
-        completed=next(filter(desk.has_finding, newest_first), None),
+        completed=next(filter(desk.results.has_finding, newest_first), None),
         active_runs=[run for run in runs if run.record.active],
     )
 
@@ -58,7 +58,7 @@ def record_guess(desk: Desk, key: str, choice: str) -> None:
 
 
 def next_seed(desk: Desk, attempt: Attempt) -> int:
-    summary = attempt.completed and desk.trial_summaries(attempt.completed)[0][1]
+    summary = attempt.completed and desk.results.summaries(attempt.completed)[0][1]
     return summary.settings.seed + 1 if summary else 0
 
 

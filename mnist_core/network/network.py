@@ -22,7 +22,7 @@ from mnist_core.network.forward import forward
 from mnist_core.network.layers import Layers, count_parameters, from_json, summarise, to_json
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
-CACHED_BYTES, SECONDS_IN_THE_CACHE = 200e6, 4  # An open page asks every 2 seconds.
+CACHED_BYTES, SECONDS_IN_THE_CACHE = 100e6, 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,6 +130,11 @@ def cached_network(path: Path) -> Network:
     with IN_USE_LOCK:
         IN_USE[key] = network
     return network
+
+
+def forget_unused_networks() -> None:
+    with IN_USE_LOCK:
+        IN_USE.expire()
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 from cachetools import TTLCache
 
-from mnist_core.network.network import Network
+from mnist_core.network.network import Network, forget_unused_networks
 
 MOST_BYTES, SECONDS_KEPT = 100e6, 60
 BYTES_OF_A_SMALL_RESULT = 500_000
@@ -46,5 +46,6 @@ def remembered(copies: int = 0) -> Callable[[Function], Function]:
 
 
 def forget_unused() -> None:
+    forget_unused_networks()
     with LOCK:
         RESULTS.expire()

@@ -17,9 +17,6 @@ def lanes() -> int:
     return min(usable_cores(), MOST_LANES)
 
 
-slots = lanes
-
-
 @dataclass(frozen=True)
 class Unfinished:
     """What a task returns when it has made room for others, and must be begun again."""
@@ -41,8 +38,6 @@ class Control:
             self._may_go_on.clear()
         else:
             self._may_go_on.set()
-
-    obey = receive
 
     def should_stop(self) -> bool:
         """A paused task waits here, so taking turns changes nothing about its result."""

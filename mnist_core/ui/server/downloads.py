@@ -65,7 +65,7 @@ def runs_file(visit: Visit, request: Request) -> Response:
 
 def sweep_file(visit: Visit, request: Request) -> Response:
     sweep = visit.desk.experiments.get(request.path_params["sweep"])
-    results = spreads(visit.desk.trial_summaries(sweep))
+    results = spreads(visit.desk.results.summaries(sweep))
     return attachment(sweep.title, ".png", export.sweep_png(results, sweep.title))
 
 

@@ -69,8 +69,8 @@ def sweep_result(visit: Visit, state: State) -> Markup:
     if not sweeps:
         return NOTHING
     sweep = sweeps.get(state.sweep) or next(iter(sweeps.values()))
-    results = spreads(visit.desk.trial_summaries(sweep))
-    is_going = any(run.record.active for run in visit.desk.trial_runs(sweep))
+    results = spreads(visit.desk.results.summaries(sweep))
+    is_going = any(run.record.active for run in visit.desk.results.runs(sweep))
     titles = {
         key: f"{each.title}, {counted(len(each.trials), 'run')}" for key, each in sweeps.items()
     }

@@ -58,6 +58,7 @@ def ending(run: Run) -> str:
     """How a run ended, and what to keep in mind about its score."""
     record = run.record
     words = [f"Finished in {record.seconds:.1f} s." if record.status == "finished" else "Stopped."]
+    words += [record.message] if record.message else []
     if run.shared:
         words.append("Someone else chose the same settings, so you shared one training.")
     if record.data.name == "many-hands" and record.plan.validation_size:

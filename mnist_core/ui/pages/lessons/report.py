@@ -70,7 +70,10 @@ def lesson_section(desk: Desk, key: str) -> Markup:
     attempt = attempt_at(desk, key)
     lesson, result = attempt.lesson, note("The experiment has not been run to its end.")
     if attempt.completed:
-        finding, runs = desk.finding(attempt.completed), desk.trial_summaries(attempt.completed)
+        finding, runs = (
+            desk.results.finding(attempt.completed),
+            desk.results.summaries(attempt.completed),
+        )
         result = join(finding_chart(finding), tag("p", finding.figures), runs_table(runs))
     return tag(
         "section",
@@ -83,7 +86,7 @@ def lesson_section(desk: Desk, key: str) -> Markup:
 
 
 def sweep_section(desk: Desk, sweep: Experiment) -> Markup:
-    trials = desk.trial_summaries(sweep)
+    trials = desk.results.summaries(sweep)
     results = spreads(trials)
     return tag(
         "section",

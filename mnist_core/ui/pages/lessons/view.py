@@ -141,7 +141,10 @@ def running(visit: Visit, attempt: Attempt) -> Markup:
 
 def see(visit: Visit, state: State, attempt: Attempt) -> Markup:
     if attempt.completed and not state.shows_guesses:
-        finding, guesses = visit.desk.finding(attempt.completed), change(State, shows_guesses=True)
+        finding, guesses = (
+            visit.desk.results.finding(attempt.completed),
+            change(State, shows_guesses=True),
+        )
         return join(
             tag("h2", "See"),
             finding_chart(finding),
