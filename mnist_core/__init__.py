@@ -5,7 +5,7 @@
 >>> mnist_core.predict("seven.png", result).text
 '7'
 
-TensorFlow is loaded only when something is trained, or a Keras model is opened.
+TensorFlow is loaded only when something is trained, or a model needs Keras to compute it.
 """
 
 from mnist_core.api import Result, Sweep, load_model, predict, sweep, train

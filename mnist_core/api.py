@@ -1,21 +1,33 @@
 """Train a network and read pictures, in a few lines."""
 
-import os
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mnist_core.data.dataset import DIGIT_NAMES, Dataset
+from mnist_core.data.dataset import Dataset
 from mnist_core.data.loading import DataSource, load_data
 from mnist_core.errors import DigitLabError
 from mnist_core.files import write_bytes
 from mnist_core.images.pictures import Source
+from mnist_core.images.scales import pixel_scales, scale_named
 from mnist_core.images.symbols import to_image
+from mnist_core.keras_io.files import OnlyKerasCan, model_file
+from mnist_core.keras_io.loading import About, read_about, read_model
+from mnist_core.keras_io.matching import (
+    belonging_to,
+    candidate_for,
+    changed,
+    matched,
+    mnist_candidate,
+    what_was_found,
+)
+from mnist_core.network.model import Model
 from mnist_core.network.network import Network, starter_network
-from mnist_core.reading.reader import Found, Model, Reading, in_picture, read
+from mnist_core.reading.reader import Found, Reading, in_picture, read
 from mnist_core.runs import export
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Record
@@ -71,7 +83,9 @@ class Result:
         from mnist_core.training.keras_model import model_bytes
 
         data = self.record.data
-        write_bytes(keras_path(path), model_bytes(self.model, data.classes, data.framed))
+        write_bytes(
+            keras_path(path), model_bytes(self.model, About(data.classes, data.framed, data.name))
+        )
 
     def plot(self) -> "Figure":
         """The loss and accuracy curves. A notebook shows the figure, and `savefig` saves it."""
@@ -174,24 +188,56 @@ def predict(picture: Source, model: object = None) -> Reading:
     '2027'
     """
     reader = load_model(model)
-    if reader.classes == DIGIT_NAMES and reader.framed:
+    if reader.reads_digits:
         return read(in_picture(picture)[1], reader)
     return read([Found(to_image(picture, reader.framed))], reader)
 
 
-def load_model(model: object = None) -> Model:
-    """The starter model, or a result of `train`, a Keras model or a `.keras` file's path."""
-    if model is None:
-        return starter_network()
-    if isinstance(model, Result):
-        return model.network
-    if isinstance(model, Model):
-        return model
-    if isinstance(model, str | Path) and not os.path.isfile(model):
-        raise DigitLabError(f"There is no model file {model}.")
-    from mnist_core.training.keras_model import KerasReader, load_reader
+def load_model(model: object = None, *, data: DataSource | None = None, pixels: str = "") -> Model:
+    """The starter model, a result of `train`, a Keras model, or a `.keras` or `.h5` file.
 
-    return load_reader(keras_path(model)) if isinstance(model, str | Path) else KerasReader(model)
+    For a model from elsewhere, its `data` and the scale of its `pixels` are found, unless given.
+
+    >>> load_model("raw.h5").pixel_scale.name
+    '0 to 255'
+    """
+    loaded, is_known = as_model(model)
+    loaded = prepared(loaded, is_known, data, pixels)
+    if not (is_known or loaded.data):
+        warnings.warn(f"{what_was_found(loaded)} Give load_model its data.", stacklevel=2)
+    return loaded
+
+
+def prepared(model: Model, is_known: bool, data: DataSource | None, pixels: str) -> Model:
+    if data is not None:
+        return belonging_to(model, candidate_for(load_data(data)), pixels)
+    if not is_known:
+        model = matched(model, [mnist_candidate()])
+    return changed(model, pixel_scale=scale_named(pixels, pixel_scales())) if pixels else model
+
+
+def as_model(model: object) -> tuple[Model, bool]:
+    """The model, and whether it is known how its pictures are prepared."""
+    if model is None:
+        return starter_network(), True
+    if isinstance(model, Result):
+        return model.network, True
+    if isinstance(model, Model):
+        return model, True
+    if not isinstance(model, str | Path):
+        from mnist_core.training.keras_reader import reader_for
+
+        return reader_for(model), False
+    content = model_file(Path(model))
+    try:
+        network, about = read_model(content, Path(model).name)
+        return network, about is not None
+    except OnlyKerasCan as why:
+        from mnist_core.training.keras_reader import load_reader
+
+        reader, about = load_reader(content, str(why)), read_about(content)
+        is_named = about is not None and len(about.classes) == len(reader.classes)
+        return changed(reader, **vars(about)) if is_named else reader, is_named
 
 
 def settings_and_data(

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -31,6 +32,13 @@ def tidy_name(name: str, longest: int) -> str:
     if len(name) > longest:
         raise DigitLabError(f"A name can have {longest} characters, but that one has {len(name)}.")
     return name
+
+
+def unused_name(wanted: str, taken: Iterable[str]) -> str:
+    """The name, or else the first of "name (2)", "name (3)"… that is free."""
+    used = {name.casefold() for name in taken}
+    numbered = (f"{wanted} ({number})" for number in itertools.count(2))
+    return next(name for name in itertools.chain([wanted], numbered) if name.casefold() not in used)
 
 
 def file_name(title: str, suffix: str) -> str:

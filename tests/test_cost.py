@@ -15,13 +15,13 @@ from harness.strategies import any_settings
 from mnist_core import PRESETS, DigitLabError, Settings
 from mnist_core.data.built_in import mnist
 from mnist_core.data.loading import load_data
+from mnist_core.keras_io.limits import check_size
 from mnist_core.lab.limits import STUDENT_LIMITS, Limits
 from mnist_core.network import insight, survey
 from mnist_core.network import layers as layer
 from mnist_core.network.cost import image_cost
 from mnist_core.network.descent import one_step
 from mnist_core.network.evaluation import affordable
-from mnist_core.network.keras_config import check_size
 from mnist_core.network.network import Network, starter_network
 from mnist_core.runs import cost
 from mnist_core.teaching.course import LESSONS

@@ -92,6 +92,7 @@ def students_screens(page, url):
             ("One step", "Weights are nudged"),
             ("A convolution", "How it arises"),
             ("Mistakes", "Confusion matrix"),
+            ("Why is it", "Only resized"),
         ],
         "lessons": [
             ("Glossary", "Backpropagation"),
@@ -118,6 +119,11 @@ def students_screens(page, url):
     opening(None, ("Start the sweep", "runs to go"))
     yield "compare-training", None
     opening(None, ("Delete the sweep", "Its runs go"), ("Yes, delete", "The best"))
+    opening("")
+    page.get_by_label("Open a model").set_input_files(ROOT / "tests/models/keras2-tf-nn.h5")
+    opening(None, ("Close this message", "It belongs to mnist"))
+    yield "opened-model", None
+    opening(None, ("Remove it", "Finished in"))
 
 
 def teachers_screens(page):

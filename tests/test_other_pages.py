@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from harness.driving import answer, button, downloaded, draw, open_page, slot, train
+from harness.driving import ROOT, answer, button, downloaded, draw, open_page, slot, train
 from harness.photos import written
 from harness.samples import as_png
 from mnist_core import load_data
@@ -118,13 +118,33 @@ def test_a_downloaded_model_opens_with_the_same_score(server, visit):
     score = float(re.search(r"test ([\d.]+)%", slot(page, "headline").inner_text())[1])
     page.get_by_text("Export").click()
     model = save(downloaded(page, "Keras model"))
-    open_page(page, "Data")
-    button(page, "Import").click()
     page.get_by_label("Open a model").set_input_files(model)
     expect(slot(page, "headline")).to_contain_text("10,000 test images of mnist")
     assert np.isclose(
         float(re.search(r"([\d.]+)%", slot(page, "headline").inner_text())[1]), score, atol=0.07
     )
+
+
+def test_a_dropped_model_shows_its_pixel_scale_and_why_a_drawing_would_be_misread(server, visit):
+    page = visit(f"{server.url}/lessons")
+    expect(button(page, "Glossary")).to_be_visible()
+    dropping = """bytes => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File([new Uint8Array(bytes)], "raw.keras"));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(dropping, list((ROOT / "tests/models/raw-pixels.keras").read_bytes()))
+    expect(page.get_by_role("combobox", name="Its pixels")).to_have_value("0 to 255")
+    expect(slot(page, "headline")).to_contain_text("89.83%")
+    page.get_by_role("combobox", name="Its pixels").select_option("0 to 1")
+    expect(slot(page, "headline")).not_to_contain_text("89.83%")
+    page.get_by_role("combobox", name="Its pixels").select_option("0 to 255")
+    button(page, "Clear").click()
+    draw(page, 0, size=0.3)
+    open_page(page, "Look inside")
+    button(page, "Why is it misread?").click()
+    expect(page.locator(".steps figure")).to_have_count(5)
+    expect(page.get_by_text("“Cropped and centred” mattered")).to_be_visible()
 
 
 def test_a_delete_takes_only_the_named_run_and_can_be_undone(server, visit):

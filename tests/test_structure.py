@@ -7,7 +7,18 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LOWEST_FIRST = (
-    *("errors", "files", "words", "images", "data", "network", "settings", "reading", "runs"),
+    *(
+        "errors",
+        "files",
+        "words",
+        "images",
+        "data",
+        "network",
+        "keras_io",
+        "settings",
+        "reading",
+        "runs",
+    ),
     *("training", "workers", "teaching", "lab", "classroom", "api", "__init__", "ui", "cli"),
     "__main__",
 )

@@ -13,13 +13,24 @@ from typing import Any
 from mnist_core import api
 from mnist_core.data.from_pictures import PICTURE_SUFFIXES
 from mnist_core.errors import DigitLabError
+from mnist_core.images.scales import pixel_scales
+from mnist_core.keras_io.matching import what_was_found
 from mnist_core.reading.reader import Digit, Reading, Sign
 
 
 def add_commands(commands: Any) -> None:
     predicting = commands.add_parser("predict", help="read pictures")
     predicting.add_argument("files", nargs="+", metavar="FILE_OR_FOLDER")
-    predicting.add_argument("--model", metavar="FILE.keras", help="default: the starter model")
+    predicting.add_argument(
+        "--model", metavar="FILE", help=".keras or .h5 (default: the starter model)"
+    )
+    predicting.add_argument("--data", metavar="NAME_OR_PATH", help="what the model was trained on")
+    predicting.add_argument(
+        "--pixels",
+        default="",
+        metavar="SCALE",
+        help=f"one of: {'; '.join(pixel_scales())} (default: found)",
+    )
     predicting.add_argument(
         "--json", action="store_true", help="print a line of JSON for each file"
     )
@@ -27,7 +38,13 @@ def add_commands(commands: Any) -> None:
 
 
 def predict(arguments: argparse.Namespace) -> int:
-    model, status = api.load_model(arguments.model), 0
+    model, is_known = api.as_model(arguments.model)
+    model, status = api.prepared(model, is_known, arguments.data, arguments.pixels), 0
+    if not is_known:
+        print(
+            f"{arguments.model}: {what_was_found(model)} --data and --pixels change that.",
+            file=sys.stderr,
+        )
     for file in pictures_among(arguments.files):
         try:
             if os.path.isdir(file):

@@ -1,13 +1,14 @@
 """Backpropagation in NumPy: from the loss back to every weight, one layer at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import assert_never
 
 import numpy as np
 
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.network.forward import margins, windows
+from mnist_core.network.activations import ACTIVATIONS, leaky
+from mnist_core.network.forward import margins, weighted_sum, windows
 from mnist_core.network.layers import (
     Activation,
     AveragePooling2D,
@@ -18,20 +19,12 @@ from mnist_core.network.layers import (
     Flatten,
     GlobalAveragePooling2D,
     Layer,
+    LeakyReLU,
     MaxPooling2D,
     Rescaling,
     Reshape,
 )
 from mnist_core.network.network import Network
-
-# The gradient before an activation, from its output `y` and the gradient `dy` after it.
-THROUGH_ACTIVATION: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "linear": lambda y, dy: dy,
-    "relu": lambda y, dy: dy * (y > 0),
-    "tanh": lambda y, dy: dy * (1 - y**2),
-    "sigmoid": lambda y, dy: dy * y * (1 - y),
-    "softmax": lambda y, dy: y * (dy - (dy * y).sum(axis=-1, keepdims=True)),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +45,7 @@ def loss_gradients(network: Network, image: Pixels, label: int) -> Gradients:
 
 
 def backpropagate(network: Network, images: Pixels, of_logits: Floats) -> Gradients:
-    values: list[Floats] = [np.divide(images, 255, dtype=np.float32), *network.activations(images)]
+    values: list[Floats] = [network.pixel_scale.apply(images), *network.activations(images)]
     *body, last = network.layers
     assert isinstance(last, Dense)
     layers = [*body, replace(last, activation="linear")]
@@ -73,11 +66,11 @@ def backward(
     """The gradients of a layer's input `x` and of its weights, from that of its output `y`."""
     match layer:
         case Dense(_, activation):
-            dz = THROUGH_ACTIVATION[activation](y, dy)
+            dz = ACTIVATIONS[activation].back(weighted_sum(layer, weights, x), dy)
             inputs, errors = x.reshape(-1, x.shape[-1]), dz.reshape(-1, dz.shape[-1])
             return dz @ weights[0].T, [inputs.T @ errors, errors.sum(axis=0)]
         case Conv2D(_, size, strides, activation, padding):
-            dz = THROUGH_ACTIVATION[activation](y, dy)
+            dz = ACTIVATIONS[activation].back(weighted_sum(layer, weights, x), dy)
             of_kernel = np.tensordot(windows(x, size, strides, padding), dz, ((0, 1, 2), (0, 1, 2)))
             of_windows = np.tensordot(dz, weights[0], (3, 3))
             return added_up(of_windows, x, strides, padding), [of_kernel, dz.sum(axis=(0, 1, 2))]
@@ -100,7 +93,9 @@ def backward(
             of_scale, fixed = (dy * (x - mean) / spread).sum(axis=others), np.zeros_like(mean)
             return dy * scale / spread, [of_scale, dy.sum(axis=others), fixed, fixed]
         case Activation(activation):
-            return THROUGH_ACTIVATION[activation](y, dy), []
+            return ACTIVATIONS[activation].back(x, dy), []
+        case LeakyReLU(slope):
+            return leaky(slope).back(x, dy), []
         case Rescaling(factor):
             return dy * np.float32(factor), []
         case Reshape() | Flatten() | Dropout():

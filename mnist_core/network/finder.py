@@ -13,7 +13,8 @@ import numpy as np
 from mnist_core.data.built_in import DATA_FOLDER
 from mnist_core.images.contrast import contrast, darkness
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.network.forward import ACTIVATIONS, forward, softmax
+from mnist_core.network.activations import sigmoid, softmax
+from mnist_core.network.forward import forward
 from mnist_core.network.layers import Conv2D
 
 FINDER_FILE = DATA_FOLDER / "finder.npz"
@@ -82,7 +83,6 @@ def outputs_for(shades: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     outputs = through(HEAD, "head", fine + depth_to_space(coarse, 2))
     outputs = outputs[: ceil(height / CELL), : ceil(width / CELL)]
     presence, symbols, boxes, ink = np.split(outputs, np.cumsum(OUTPUTS)[:-1], axis=2)
-    sigmoid = ACTIVATIONS["sigmoid"]
     ink = depth_to_space(ink, CELL)[:height, :width, 0]
     return sigmoid(presence), softmax(symbols), boxes, sigmoid(ink)
 

@@ -1,12 +1,13 @@
 """What each layer computes, in NumPy, so that reading a drawing never needs TensorFlow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import assert_never
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mnist_core.images.pixels import Floats
+from mnist_core.network.activations import ACTIVATIONS, leaky
 from mnist_core.network.layers import (
     Activation,
     AveragePooling2D,
@@ -17,33 +18,22 @@ from mnist_core.network.layers import (
     Flatten,
     GlobalAveragePooling2D,
     Layer,
+    LeakyReLU,
     MaxPooling2D,
     Rescaling,
     Reshape,
 )
 
 
-def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return powers / powers.sum(axis=-1, keepdims=True)
-
-
-ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
-    "linear": lambda x: x,
-    "relu": lambda x: np.maximum(x, 0),
-    "tanh": np.tanh,
-    "sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,  # This form cannot overflow.
-    "softmax": softmax,
-}
-
-
 def forward(layer: Layer, weights: Sequence[Floats], x: Floats) -> Floats:
     """A layer's output for a batch of inputs. Dropout is off, as always outside training."""
     match layer:
         case Dense() | Conv2D():
-            return ACTIVATIONS[layer.activation](weighted_sum(layer, weights, x))
+            return ACTIVATIONS[layer.activation].of(weighted_sum(layer, weights, x))
         case Activation(activation):
-            return ACTIVATIONS[activation](x)
+            return ACTIVATIONS[activation].of(x)
+        case LeakyReLU(slope):
+            return leaky(slope).of(x)
         case MaxPooling2D(size, strides, padding):
             return windows(x, size, strides, padding, beyond=-np.inf).max(axis=(3, 4))
         case AveragePooling2D(size, strides, padding):

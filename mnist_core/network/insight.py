@@ -12,7 +12,10 @@ from mnist_core.network.layers import Conv2D, Dense
 from mnist_core.network.network import Network, in_parts
 
 FADING_STEPS = 8
-SILENCING_BIAS = {"sigmoid": -1e4}  # Every other activation turns a sum of 0 into 0.
+SILENCING_BIAS = {
+    "sigmoid": -1e4,
+    "softplus": -1e4,
+}  # Every other activation turns a sum of 0 into 0.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class LitLayer:
 
 
 def lit_layers(network: Network, image: Pixels) -> list[LitLayer]:
-    values: list[Floats] = [np.divide(image, 255, dtype=np.float32)]
+    values: list[Floats] = [network.pixel_scale.apply(image[None])[0]]
     values += [each[0] for each in network.activations(image[None])]
     lit = []
     for index, layer in enumerate(network.layers):
@@ -82,4 +85,5 @@ def what_mattered(network: Network, image: Pixels, answer: int) -> Floats:
         backpropagate(network, piece, np.tile(lead, (len(piece), 1))).of_pixels
         for piece in in_parts(faded, size)
     ]
-    return np.concatenate(gradients).mean(axis=0) * image / np.float32(255)
+    inked, blank = network.pixel_scale.apply(np.stack([image, np.zeros_like(image)]))
+    return np.concatenate(gradients).mean(axis=0) * (inked - blank)

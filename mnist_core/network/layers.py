@@ -79,6 +79,11 @@ class Activation:
     activation: str
 
 
+@dataclass(frozen=True)
+class LeakyReLU:
+    negative_slope: float
+
+
 Pooling = MaxPooling2D | AveragePooling2D
 Layer = (
     Rescaling
@@ -91,6 +96,7 @@ Layer = (
     | Dropout
     | BatchNormalization
     | Activation
+    | LeakyReLU
 )
 Layers = tuple[Layer, ...]
 
@@ -113,7 +119,7 @@ def output_shape(layer: Layer, shape: Shape) -> Shape:
             return (*(positions(side, size, strides, padding) for side in shape[:2]), shape[2])
         case GlobalAveragePooling2D():
             return shape[-1:]
-        case Rescaling() | Dropout() | BatchNormalization() | Activation():
+        case Rescaling() | Dropout() | BatchNormalization() | Activation() | LeakyReLU():
             return shape
         case _:
             assert_never(layer)
@@ -133,7 +139,7 @@ def weight_shapes(layer: Layer, shape: Shape) -> list[Shape]:
             return [(size, size, shape[-1], filters), (filters,)]
         case BatchNormalization():
             return [shape[-1:]] * 4  # Scale, offset, mean and variance.
-        case Rescaling() | Reshape() | Flatten() | Dropout() | Activation():
+        case Rescaling() | Reshape() | Flatten() | Dropout() | Activation() | LeakyReLU():
             return []
         case MaxPooling2D() | AveragePooling2D() | GlobalAveragePooling2D():
             return []

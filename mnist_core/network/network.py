@@ -10,6 +10,7 @@ from math import prod
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
 import numpy as np
 from cachetools import TTLCache
 from numpy.typing import NDArray
@@ -17,9 +18,11 @@ from numpy.typing import NDArray
 from mnist_core.data.built_in import DATA_FOLDER
 from mnist_core.data.dataset import DIGIT_NAMES, Examples
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.images.scales import ZERO_TO_ONE, PixelScale
 from mnist_core.network.cost import MOST_IMAGES_IN_A_PIECE, image_cost, images_in_a_piece
 from mnist_core.network.forward import forward
 from mnist_core.network.layers import Layers, count_parameters, from_json, summarise, to_json
+from mnist_core.network.model import reads_digits
 
 STARTER_FILE = DATA_FOLDER / "starter.npz"
 CACHED_BYTES, SECONDS_IN_THE_CACHE = 100e6, 60
@@ -40,10 +43,13 @@ class Network:
     """Whether it learned from drawings that were cropped and centred, or from ready-made images."""
     calibrated: bool = False
     """Whether it was taught to doubt, so that a low probability means "not sure"."""
+    pixel_scale: PixelScale = ZERO_TO_ONE
+    data: str = "mnist"
+    """The name of the data set that it belongs to, if that is known."""
 
-    @property
+    @cached_property
     def reads_digits(self) -> bool:
-        return self.classes == DIGIT_NAMES and self.framed
+        return reads_digits(self)
 
     @cached_property
     def layer_weights(self) -> list[tuple[Floats, ...]]:
@@ -53,7 +59,7 @@ class Network:
 
     def activations(self, images: Pixels) -> Iterator[Floats]:
         """What each layer puts out, in order."""
-        x = images.astype(np.float32) / np.float32(255)
+        x = self.pixel_scale.apply(images)
         for layer, weights in zip(self.layers, self.layer_weights, strict=True):
             x = forward(layer, weights, x)
             yield x
@@ -81,11 +87,17 @@ class Network:
                 arrays[f"arr_{index}"], arrays[f"step_{index}"] = in_whole_steps(weights)
             else:
                 arrays[f"arr_{index}"] = weights
-        about = {"classes": self.classes, "framed": self.framed, "calibrated": self.calibrated}
+        about: dict[str, object] = {
+            "classes": self.classes,
+            "framed": self.framed,
+            "calibrated": self.calibrated,
+        }
+        about |= {"pixel_scale": vars(self.pixel_scale), "data": self.data}
         np.savez(file, **arrays, layers=json.dumps(to_json(self.layers)), about=json.dumps(about))
 
     def __repr__(self) -> str:
-        return f"Network({count_parameters(self.layers):,} parameters, {len(self.classes)} classes)"
+        size = f"{count_parameters(self.layers):,} parameters, {len(self.classes)} classes"
+        return f"Network({size}, pixels {self.pixel_scale.name})"
 
 
 def in_parts(images: Pixels, size: int = MOST_IMAGES_IN_A_PIECE) -> list[Pixels]:
@@ -111,7 +123,8 @@ def load_network(path: Path) -> Network:
         if "about" not in archive:  # Stored format 1 knew only digits.
             return Network(layers, weights)
         about = json.loads(archive["about"].item())
-        return Network(layers, weights, tuple(about.pop("classes")), **about)
+        scale = msgspec.convert(about.pop("pixel_scale", vars(ZERO_TO_ONE)), PixelScale)
+        return Network(layers, weights, tuple(about.pop("classes")), pixel_scale=scale, **about)
 
 
 IN_USE: TTLCache[tuple[Path, int, int], Network] = TTLCache(

@@ -4,8 +4,9 @@ import numpy as np
 
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.activations import softmax
 from mnist_core.network.evaluation import affordable
-from mnist_core.network.forward import forward, softmax
+from mnist_core.network.forward import forward
 from mnist_core.network.network import Network
 
 RIDGE = 0.01

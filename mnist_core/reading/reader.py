@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 from PIL import Image
@@ -13,6 +12,7 @@ from mnist_core.images.framing import is_framed, just_resize, to_mnist
 from mnist_core.images.pictures import Source, flattened, grey, open_picture
 from mnist_core.images.pieces import INK_LEVEL, Box
 from mnist_core.images.pixels import Floats, Pixels
+from mnist_core.network.model import Model
 from mnist_core.reading.brackets import reconsidered
 from mnist_core.reading.cutout import cut_out
 from mnist_core.reading.search import MOST_DIGITS, Search, search_canvas, search_picture
@@ -24,20 +24,6 @@ SURE = 0.7  # The probability below which the starter model says "not sure".
 
 Shares = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the upright picture's width and height."""
-
-
-@runtime_checkable
-class Model(Protocol):
-    @property
-    def classes(self) -> tuple[str, ...]: ...
-
-    @property
-    def framed(self) -> bool: ...
-
-    @property
-    def calibrated(self) -> bool: ...
-
-    def probabilities(self, images: Pixels) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -113,6 +113,7 @@ def layer_code(layer: described.Layer) -> str:
             | described.GlobalAveragePooling2D()
             | described.BatchNormalization()
             | described.Activation()
+            | described.LeakyReLU()
             | described.Rescaling()
         ):
             arguments = ", ".join(f"{name}={json.dumps(v)}" for name, v in asdict(layer).items())

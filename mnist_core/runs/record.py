@@ -197,7 +197,9 @@ class Record:
         return replace(self, validation_bits=base64.b64encode(np.packbits(hits).tobytes()).decode())
 
     def network(self, weights: tuple[Floats, ...]) -> Network:
-        return Network(self.plan.layers, weights, self.data.classes, self.data.framed)
+        return Network(
+            self.plan.layers, weights, self.data.classes, self.data.framed, data=self.data.name
+        )
 
     def continued(self, settings: Settings) -> "Record":
         """The record of a new run, which takes this one's model at least `settings.epochs` on."""

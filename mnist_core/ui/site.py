@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from urllib.parse import urlsplit
 
 from cachetools import TTLCache
+from PIL import Image
 
 from mnist_core.classroom.board import Boards
 from mnist_core.classroom.classroom import MAX_VISITORS, Classroom
@@ -33,6 +34,8 @@ class Picture:
 
     preview: str
     found: list[Found]
+    symbol: Image.Image
+    """A small grey copy of it or, if it has several digits, of the first."""
     is_from_camera: bool
     id: str = field(default_factory=token_hex)
 

@@ -14,7 +14,7 @@ from mnist_core.network.network import Network
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Checkpoint, Record
 from mnist_core.settings.settings import Settings
-from mnist_core.training import keras_import, keras_model, tuning
+from mnist_core.training import keras_model, tuning
 from mnist_core.training.trainer import train_run
 from mnist_core.workers.control import Control, Unfinished
 
@@ -62,8 +62,3 @@ def tune(
 def keras_file(control: Control, network: Network, settings: Settings) -> bytes:
     with WITHOUT_A_TURN:
         return keras_model.keras_file(network, settings)
-
-
-def open_model(control: Control, content: bytes) -> Network:
-    with WITHOUT_A_TURN:
-        return keras_import.open_model(content)

@@ -8,7 +8,7 @@ import numpy as np
 from mnist_core.data.built_in import DIGITS
 from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats
-from mnist_core.network.forward import softmax
+from mnist_core.network.activations import softmax
 from mnist_core.network.network import Network
 
 

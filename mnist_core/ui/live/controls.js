@@ -83,6 +83,7 @@ function startControls(on, { base, connection, pen, camera, say, upload }) {
     if (dataset.file) beginDownload(pressed, event);
     if ("dismiss" in dataset) say("");
     if ("shutter" in dataset) upload("picture", [new File([await camera.photo()], "camera")]);
+    if ("copy" in dataset) copy(pressed.nextElementSibling);
     if ("leave" in dataset) await leave();
   });
 
@@ -92,6 +93,12 @@ function startControls(on, { base, connection, pen, camera, say, upload }) {
     download = event.defaultPrevented ? link : null;
     const form = link.closest("form");
     if (form) link.href = `${base}${link.dataset.file}?${new URLSearchParams(new FormData(form))}`;
+  }
+
+  // A class on plain HTTP has no `navigator.clipboard`.
+  function copy(element) {
+    getSelection().selectAllChildren(element);
+    document.execCommand("copy");
   }
 
   async function leave() {
@@ -128,6 +135,14 @@ function startControls(on, { base, connection, pen, camera, say, upload }) {
     if (files.reduce((sum, file) => sum + file.size, 0) > chooser.dataset.limit) say(chooser.dataset.refusal);
     else upload(chooser.dataset.upload, files);
   });
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    on(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dropping", type === "dragover");
+      if (type === "drop") upload("dropped", [...event.dataTransfer.files]);
+    });
+  }
   on("keydown", (event) => {
     if (event.key === "Escape") document.querySelector("details.menu[open]")?.removeAttribute("open");
   });

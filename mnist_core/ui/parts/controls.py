@@ -78,7 +78,7 @@ def download(label: object, path: str, style: str = ".control") -> Markup:
     return tag(f"a{style}", label, data_file=f"files/{path}", download=True)
 
 
-def upload(label: str, kind: str, megabytes: int, **attributes: Any) -> Markup:
+def upload(label: object, kind: str, megabytes: int, **attributes: Any) -> Markup:
     """The browser refuses what is too large itself, so that nobody waits for it to be sent."""
     chooser = tag(
         "input.unseen",
@@ -88,7 +88,7 @@ def upload(label: str, kind: str, megabytes: int, **attributes: Any) -> Markup:
         data_refusal=str(Reply(too_large(megabytes), is_problem=True).html()),
         **attributes,
     )
-    return tag("label.control.upload", chooser, label, data_key=label)
+    return tag("label.control.upload", chooser, label, data_key=str(label))
 
 
 def too_large(megabytes: int) -> str:

@@ -6,7 +6,7 @@ from mnist_core.ui.html import NOTHING, join, tag
 from mnist_core.ui.live.actions import FIELD, Reply, action, call
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts import actions
-from mnist_core.ui.parts.controls import button, select
+from mnist_core.ui.parts.controls import button, select, upload
 
 
 def header(visit: Visit, has_picker: bool = False) -> dict[str, Markup]:
@@ -35,4 +35,12 @@ def whose_desk(visit: Visit) -> Markup:
 def model_picker(visit: Visit) -> Markup:
     desk, choosing = visit.desk, call(actions.choose_model, model=FIELD)
     picker = select("Answering", choosing, desk.model_titles(), desk.chosen_model())
-    return tag("label.picker", tag("span", "Answering"), picker)
+    label = join(tag("span", "Open a model"), tag("b", "+", aria_hidden="true"))
+    opening = upload(
+        label,
+        "model",
+        desk.limits.upload_megabytes,
+        aria_label="Open a model",
+        title="Open a .keras or .h5 model",
+    )
+    return tag("div.picker", tag("label", tag("span", "Answering"), picker), opening)

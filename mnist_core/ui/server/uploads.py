@@ -3,6 +3,8 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePath
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -11,11 +13,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from mnist_core.data.from_pictures import PICTURE_SUFFIXES
 from mnist_core.data.loading import import_files
 from mnist_core.errors import DigitLabError
+from mnist_core.keras_io.files import is_a_models_name
 from mnist_core.lab.opening import open_keras_file
 from mnist_core.reading.reader import in_picture
+from mnist_core.teaching.preparing import one_symbol
 from mnist_core.ui.live.actions import Reply
+from mnist_core.ui.live.messages import Change
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts.controls import too_large
 from mnist_core.ui.parts.images import preview
@@ -30,7 +36,9 @@ def read_picture(visit: Visit, files: dict[str, bytes]) -> Reply:
     visit.site.pictures.drop(visit.person)  # If this is refused, the last answer must not stay up.
     name, content = next(iter(files.items()))
     upright, found = in_picture(content)
-    picture = Picture(preview(upright), found, is_from_camera=name == CAMERA_FILE)
+    picture = Picture(
+        preview(upright), found, one_symbol(upright, found), is_from_camera=name == CAMERA_FILE
+    )
     visit.site.pictures.put(visit.person, picture)
     return Reply()
 
@@ -47,10 +55,21 @@ def open_model(visit: Visit, files: dict[str, bytes]) -> Reply:
     return Reply(f"{model.title} is now answering.", go="draw")
 
 
+def take_dropped(visit: Visit, files: dict[str, bytes]) -> Reply:
+    """A file's name says what it is for."""
+    [first, *others] = files
+    if not others and is_a_models_name(first):
+        return open_model(visit, files)
+    if not others and PurePath(first).suffix.lower() in PICTURE_SUFFIXES:
+        return replace(read_picture(visit, files), go="numbers", change=Change({"tab": "upload"}))
+    return replace(preview_data(visit, files), go="data", change=Change({"tab": "import"}))
+
+
 HANDLERS: dict[str, Callable[[Visit, dict[str, bytes]], Reply]] = {
     "picture": read_picture,
     "data": preview_data,
     "model": open_model,
+    "dropped": take_dropped,
 }
 
 
@@ -61,6 +80,7 @@ class Uploads:
         self.site = site
         self.by_person: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.by_kind = {kind: asyncio.Lock() for kind in HANDLERS}
+        self.by_kind["dropped"] = self.by_kind["data"]
 
     async def receive(self, request: Request) -> Response:
         visit, kind = Visit(self.site, request.headers[PERSON_HEADER]), request.path_params["kind"]

@@ -1,5 +1,6 @@
 """What the first page does."""
 
+from mnist_core.lab import opening
 from mnist_core.ui.live.actions import Reply, action, change
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.inside.state import State as InsideState
@@ -25,3 +26,13 @@ def inspect_unit(visit: Visit, model: str, x: float, y: float) -> Reply | None:
         unit=unit + 1,
     )
     return Reply(go="inside", change=opened)
+
+
+@action
+def reassign(visit: Visit, model: str, data: str, scale: str) -> None:
+    opening.reassign(visit.desk, model, data, scale)
+
+
+@action
+def remove_model(visit: Visit, model: str) -> None:
+    visit.desk.models.remove(model)

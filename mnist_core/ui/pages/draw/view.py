@@ -1,5 +1,7 @@
 """The first page: draw, train and watch."""
 
+from contextlib import suppress
+
 import streamlit as st
 from markupsafe import Markup
 
@@ -8,13 +10,14 @@ from mnist_core.lab.desk import Desk
 from mnist_core.reading.canvas import SQUARE
 from mnist_core.runs.store import Run
 from mnist_core.teaching.diagnosis import diagnose
-from mnist_core.ui.html import join, note, notice, tag
+from mnist_core.ui.html import NOTHING, join, note, notice, tag
 from mnist_core.ui.live.actions import FIELD, call
 from mnist_core.ui.live.page import Page, View
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.draw import actions
 from mnist_core.ui.pages.draw.code import sidebar_code
 from mnist_core.ui.pages.draw.headline import ending, headline
+from mnist_core.ui.pages.draw.opened import opened_panel
 from mnist_core.ui.parts import charts, curves, progress
 from mnist_core.ui.parts import layout as parts
 from mnist_core.ui.parts.controls import (
@@ -53,6 +56,10 @@ def view(visit: Visit, state: StageState) -> View:
     else:
         record, earlier = (run.record if run else None for run in (scene.run, previous))
         drawn = curves.run_curves(record, earlier, visit.desk.choices.now.settings.epochs)
+    remarked = remark(scene.run, has_previous=previous is not None)
+    if (saved := visit.desk.models.saved.get(scene.model)) and not saved.tuning:
+        with suppress(DigitLabError):  # The stage says that it is damaged.
+            drawn, remarked = opened_panel(scene), NOTHING
     slots = {
         **header(visit, has_picker=True),
         **pen_view(visit, state),
@@ -63,7 +70,7 @@ def view(visit: Visit, state: StageState) -> View:
         "export": progress.export_menu(visit.desk, scene.run),
         "curves": drawn,
         "code": sidebar_code(visit.desk, is_labelled=scene.run is None),
-        "remark": remark(scene.run, has_previous=previous is not None),
+        "remark": remarked,
     }
     return View(slots, progress.next_frame(scene))
 

@@ -19,7 +19,7 @@ class Steps:
 
 @dataclass(frozen=True)
 class State(StageState):
-    tab: Literal["unit", "step", "convolution", "mistakes"] = "unit"
+    tab: Literal["unit", "step", "convolution", "mistakes", "preparing"] = "unit"
     right: int = 0
     down: int = 0
     turn: int = 0

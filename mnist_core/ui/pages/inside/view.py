@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 from markupsafe import Markup
+from PIL import Image
 
 from mnist_core.errors import DigitLabError
 from mnist_core.images.augment import disturbed
@@ -24,6 +25,7 @@ from mnist_core.ui.parts.controls import button, checkbox, labelled, slider, tab
 from mnist_core.ui.parts.diagram import Unit
 from mnist_core.ui.parts.header import header
 from mnist_core.ui.parts.images import signed
+from mnist_core.ui.parts.preparing import preparing
 from mnist_core.ui.parts.scene import Scene
 from mnist_core.ui.parts.stage import broken_stage, stage
 
@@ -32,6 +34,7 @@ TABS = {
     "step": "One step of learning",
     "convolution": "A convolution",
     "mistakes": "Mistakes and the map",
+    "preparing": "Why is it misread?",
 }
 DISTURBANCES = {  # By the field of the state: a label and its limits.
     "right": ("Across", -8, 8),
@@ -81,6 +84,10 @@ def view(visit: Visit, state: State) -> View:
             timer = timer or sliding
         case "mistakes":
             body = mistakes.body(scene, state.cell, image)
+        case "preparing":
+            body = note("Draw something first.")
+            if visit.strokes:
+                body = preparing(Image.fromarray(SQUARE.ink(visit.strokes)), network)
     shown = stage(
         scene,
         network,

@@ -12,7 +12,7 @@ from mnist_core.lab.models import STARTER
 from mnist_core.reading.canvas import WIDE
 from mnist_core.reading.reader import Digit, Found, Reading, every_digit, read
 from mnist_core.ui.html import NOTHING, join, note, notice, row, tag
-from mnist_core.ui.live.actions import action, call
+from mnist_core.ui.live.actions import action, call, change
 from mnist_core.ui.live.page import Page, View
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts import images
@@ -23,6 +23,7 @@ from mnist_core.ui.parts.controls import (
     upload,
 )
 from mnist_core.ui.parts.header import header
+from mnist_core.ui.parts.preparing import preparing
 from mnist_core.ui.parts.stage import pad_tools
 from mnist_core.ui.site import Picture
 
@@ -37,6 +38,7 @@ UNREAD = (
 @dataclass(frozen=True)
 class State:
     tab: Literal["write", "upload", "camera"] = "write"
+    shows_steps: bool = False
 
 
 @action
@@ -63,6 +65,13 @@ def view(visit: Visit, state: State) -> View:
         network = visit.desk.network(STARTER)
         aside = note("Your chosen model does not read digits, so the starter model answers here.")
     reading = read(found, network)
+    if picture and state.shows_steps:
+        steps = preparing(picture.symbol, visit.desk.network(visit.desk.chosen_model()))
+    else:
+        asking = button(
+            "Why might my own program misread it?", change(State, shows_steps=True), ".plain.link"
+        )
+        steps = row(asking) if picture else NOTHING
     boxes = images.boxes([*reading.digits, *reading.signs])
     if found:
         details = cards(reading, network.calibrated)
@@ -80,7 +89,7 @@ def view(visit: Visit, state: State) -> View:
             ),
             "answer": number(reading),
             "digits": join(
-                reading.has_unread_writing and notice(UNREAD, problem=True), aside, details
+                reading.has_unread_writing and notice(UNREAD, problem=True), aside, details, steps
             ),
         }
     )
