@@ -21,7 +21,7 @@
   }
   for (const part of [root, ...root.querySelectorAll("section, div")]) {
     const scrolls = getComputedStyle(part).overflowX === "auto" && !part.matches(".wide, .number");
-    if (scrolls && part.scrollWidth > part.clientWidth + 1) faults.push(`${nameOf(part)} scrolls sideways`);
+    if (scrolls && isShown(part) && part.scrollWidth > part.clientWidth + 1) faults.push(`${nameOf(part)} scrolls sideways`);
   }
   const diagram = root.querySelector("[data-slot=network]");
   if (diagram?.clientWidth < 150) faults.push(`The network is ${diagram.clientWidth} px wide`);
@@ -41,7 +41,9 @@
     const behind = [];
     let opacity = 1;
     for (let node = element; node; node = node.parentElement) {
-      behind.unshift([getComputedStyle(node).backgroundColor, 1]);
+      const isAboveIt = element.getBoundingClientRect().bottom <= node.getBoundingClientRect().top + 2;
+      // A slider's value belongs to its thumb, but floats over the page.
+      if (!(isAboveIt && node.closest("[data-testid=stSlider]"))) behind.unshift([getComputedStyle(node).backgroundColor, 1]);
       opacity *= getComputedStyle(node).opacity;
     }
     const style = getComputedStyle(element);

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 from PIL import Image
@@ -124,3 +125,14 @@ def test_the_code_scales_pixels_as_we_do_and_takes_a_blank_picture(scale):
         copied["preprocess"](Image.fromarray(image)), scale.apply(image[None])[0], atol=1e-4
     )
     assert len(stages(Image.new("RGB", (3, 900)), replace(model, framed=True))) == 5
+
+
+def test_a_model_trained_on_unit_lengths_is_not_taken_for_0_to_1():
+    """It reads nearly as well from 0 to 1, so the mistake would go unnoticed."""
+    keras.utils.set_random_seed(0)
+    layers = [keras.layers.Dense(64, "relu"), keras.layers.Dense(10, "softmax")]
+    model = keras.Sequential([keras.Input((28, 28)), keras.layers.Flatten(), *layers])
+    model.compile("adam", "sparse_categorical_crossentropy")
+    some = mnist().train[10_000:25_000]
+    model.fit(keras.utils.normalize(some.images, axis=1), some.labels, epochs=2, verbose=0)
+    assert mnist_core.load_model(model).pixel_scale.name == "keras.utils.normalize"

@@ -103,7 +103,8 @@ def best_scale(model: Model, data: Candidate) -> tuple[PixelScale, float]:
     usual = usual_scale(model)
     work = image_cost(model.layers).work if isinstance(model, Network) else WORK_THROUGH_KERAS
     loss, hits = results(model, usual, data.examples[:FEWEST_IMAGES])
-    if loss.mean() < RIVALS_HANDICAP:
+    is_slow = work * FEWEST_IMAGES * len(data.scales) > WORK_TO_SPEND / 2
+    if is_slow and loss.mean() < RIVALS_HANDICAP:
         return usual, float(hits.mean())
     totals = {scale: 0.0 if scale == usual else HEAD_START for scale in data.scales.values()}
     right, done, spent = dict.fromkeys(totals, 0), 0, 0.0
@@ -113,10 +114,9 @@ def best_scale(model: Model, data: Candidate) -> tuple[PixelScale, float]:
         more = data.examples[done : done + min(max(done, FIRST_IMAGES), 128)]
         for scale in totals:
             loss, hits = results(model, scale, more)
-            handicap = RAW_HANDICAP if scale == RAW else RIVALS_HANDICAP
-            totals[scale] += float(
-                np.sum(loss if scale == usual else RIVALS_WEIGHT * loss + handicap)
-            )
+            if scale != usual and not scale.unit_axes:  # Unit length makes inputs smaller.
+                loss = RIVALS_WEIGHT * loss + (RAW_HANDICAP if scale == RAW else RIVALS_HANDICAP)
+            totals[scale] += float(loss.sum())
             right[scale] += int(hits.sum())
         done, spent = done + len(more), spent + work * len(more) * len(totals)
         lowest = min(totals.values())
