@@ -128,9 +128,11 @@ def test_a_second_student_at_the_same_browser_gets_a_desk_of_their_own(room, vis
     first.get_by_label("Your name").fill("Ada")
     button(first, "Show my personal code").click()
     code = first.locator(".formula").inner_text()
+    expect(first.get_by_test_id("stSidebar")).to_be_hidden()
 
     second = first.context.new_page()
-    second.goto(room.link("Students"))
+    second.goto(room.url)
+    second.get_by_role("link", name="Not you?").click()
     expect(second.get_by_text("at the desk of Ada")).to_be_visible()
     second.get_by_text("give me a new desk").click()
     for tab in (second, first):
@@ -139,9 +141,11 @@ def test_a_second_student_at_the_same_browser_gets_a_desk_of_their_own(room, vis
     button(first, "Leave this desk").click()
     first.get_by_text("written it down").click()
     expect(second.get_by_text("To join this class")).to_be_visible()
-    first.get_by_label("your personal code").fill(code)
-    button(first, "Go").click()
-    expect(first.get_by_text("Desk of Ada", exact=True)).to_be_visible()
+    second.goto(f"{room.url}/compare?epochs=4")
+    second.get_by_label("your personal code").fill(code)
+    button(second, "Go").click()
+    expect(second.get_by_text("Desk of Ada", exact=True)).to_be_visible()
+    expect(second.get_by_role("slider", name="Epochs")).to_have_value("4")
 
 
 def test_students_have_their_own_desks_and_the_teacher_keeps_order(room, visit):
@@ -267,7 +271,7 @@ def test_the_guides_nginx_configuration_serves_a_class_under_a_prefix(tmp_path, 
                 open_page(page, "Numbers")
                 page.reload()
                 button(page, "Upload a picture").click()
-                page.locator("input[type=file]").set_input_files(tmp_path / "cert")
+                page.locator("[data-upload=picture]").set_input_files(tmp_path / "cert")
                 expect(page.get_by_role("alert")).to_contain_text("not an image")
                 [cookie] = [c for c in page.context.cookies() if c["name"].startswith("digit_lab")]
                 assert (cookie["secure"], cookie["path"]) == (True, "/digits")

@@ -219,3 +219,11 @@ def test_the_homework_does_not_replace_what_was_handed_in_during_class(classroom
     assert reports == [b"<p>Class</p>", b"<p>Homework</p>"]
     *_, (_, _, answered, _, answer, *_, notes) = rows_of(classroom)
     assert (answered, answer, notes) == ("1", "By luck.", "From class.\n\nFrom home.")
+
+
+def test_nobody_is_left_on_a_collection_that_was_deleted(classroom, member, drawings):
+    desk = member("Ada")
+    desk.choices.choose_data(desk.datasets.load("Our class"))
+    classroom.delete_collection()
+    assert desk.choices.now.settings.data == "mnist"
+    assert "Our class was deleted" in desk.choices.now.notice

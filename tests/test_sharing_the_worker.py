@@ -234,5 +234,6 @@ def test_a_run_that_cannot_be_scored_before_closing_is_kept_as_stopped(desk):
     run = training(desk)
     with desk.trainings.scheduler.lock:
         desk.trainings.stop_all(0)
-    assert reopened(desk).run(run.id).record.status == "stopped"
+    record = reopened(desk).run(run.id).record
+    assert (record.status, "was closed" in record.message) == ("stopped", True)
     assert desk.store.checkpoint(desk.run(run.id)).optimizer

@@ -6,7 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.delay import SlowLine
-from harness.driving import Server, answer, button, canvas, draw, open_page, slot, train, wait_until
+from harness.driving import (
+    PHONE,
+    Server,
+    answer,
+    button,
+    canvas,
+    draw,
+    open_page,
+    slot,
+    train,
+    wait_until,
+)
 
 QUICK = "epochs=1&hidden=16&train_images=1000"
 
@@ -149,3 +160,42 @@ def test_an_idle_tab_asks_for_nothing(page):
     page.on("request", lambda request: requests.append(request.url))
     page.wait_for_timeout(3000)
     assert (requests, set(page.evaluate("sent")) - {'{"type":"Ping"}'}) == ([], set())
+
+
+def test_a_sweep_is_of_the_setting_that_was_just_chosen(line, page):
+    open_page(page, "Compare")
+    button(page, "Sweep a setting").click()
+    expect(page.get_by_label("Values")).to_be_visible()
+    line.round_trip = 0.5
+    page.get_by_role("combobox", name="Setting").select_option("batch_size")
+    button(page, "Start the sweep").click()
+    expect(page.get_by_role("combobox", name="Sweep")).to_contain_text("batch size")
+
+
+def test_leaving_waits_for_the_line_and_back_does_not_return(line, page):
+    page.goto(f"{line.url}/lessons")
+    page.goto(f"{line.url}/class")
+    button(page, "Leave this desk").click()
+    leaving = page.get_by_text("written it down")
+    expect(leaving).to_be_visible()
+    line.cut()
+    leaving.click()
+    expect(page.get_by_role("alert")).to_contain_text("You have not left yet")
+    line.mend()
+    expect(page.get_by_text("To join this class")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("To join this class")).to_be_visible()
+
+
+def test_a_tap_just_after_a_quick_stroke_counts(room, visit):
+    page = visit(f"{room.link('Students').replace('/?', '/data?')}", PHONE)
+    page.get_by_label("Data set").select_option("My handwriting")
+    box, session = canvas(page).bounding_box(), page.context.new_cdp_session(page)
+    for step in range(12):
+        finger = {"x": box["x"] + 100, "y": box["y"] + 20 + 15 * step}
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_timeout(300)
+    button(page, "4 (0)").tap()
+    expect(slot(page, "prompt")).to_contain_text("4")

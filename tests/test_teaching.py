@@ -7,7 +7,7 @@ import pytest
 
 from harness.runs import reopened
 from mnist_core import DigitLabError, Settings
-from mnist_core.lab.studying import attempt_at, record_guess, run_lesson
+from mnist_core.lab.studying import attempt_at, record_guess, run_lesson, set_up_next_step
 from mnist_core.teaching.course import LESSONS
 from mnist_core.teaching.diagnosis import diagnose
 from mnist_core.teaching.glossary import GLOSSARY
@@ -105,3 +105,11 @@ def test_attempts_keep_their_order_when_the_clock_goes_back(desk, monkeypatch):
 def test_the_glossary_explains_the_basic_terms_and_those_of_every_lesson():
     basics = {"Tensor", "Layer", "Weight", "Epoch", "Batch", "Loss", "Logit", "Seed"}
     assert basics.union(*(lesson.terms for lesson in LESSONS.values())) - set(GLOSSARY) == set()
+
+
+def test_a_next_step_knows_when_the_lessons_run_is_gone(desk):
+    [trial] = run_lesson(desk, "one-step", 0).trials
+    desk.wait(trial.run_id)
+    assert set_up_next_step(desk, "one-step")
+    desk.delete(trial.run_id)
+    assert not set_up_next_step(desk, "one-step")

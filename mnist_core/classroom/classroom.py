@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from mnist_core.classroom.disk import SharedDisk
 from mnist_core.classroom.register import Member, Register
+from mnist_core.data.built_in import mnist
 from mnist_core.errors import DigitLabError
 from mnist_core.files import new_id, read_each, remove_folder
 from mnist_core.lab.collection import create_collection, open_collection
@@ -112,7 +113,11 @@ class Classroom:
     def delete_collection(self) -> None:
         self.lab.class_data = None
         for person in [OWNER, *self.members()]:
-            self.lab.desk(person).withdraw_data(CLASS_DATA)
+            desk = self.lab.desk(person)
+            desk.withdraw_data(CLASS_DATA)
+            if desk.choices.now.settings.data == CLASS_DATA:
+                desk.choices.choose_data(mnist())
+                desk.choices.set_notice(f"{CLASS_DATA} was deleted, so your data is mnist again.")
         remove_folder(self.lab.home / "class-data")
 
     def clear(self, student_code: str) -> None:

@@ -67,7 +67,8 @@ def run_lesson(desk: Desk, key: str, seed: int) -> Experiment:
     return desk.start_experiment("lesson", key, f"Lesson: {lesson.title}", lesson.with_seed(seed))
 
 
-def set_up_next_step(desk: Desk, key: str) -> None:
+def set_up_next_step(desk: Desk, key: str) -> bool:
+    """Returns whether the lesson's run is still there to be looked at."""
     attempt = attempt_at(desk, key)
     step = attempt.lesson.next_step
     desk.choices.load_settings(step.settings)
@@ -75,3 +76,5 @@ def set_up_next_step(desk: Desk, key: str) -> None:
     for trial in attempt.completed.trials if attempt.completed else ():
         if trial.label == label and desk.store.get(trial.run_id):
             desk.choices.choose_model(trial.run_id)
+            return True
+    return False

@@ -42,7 +42,7 @@ def start_tuning(desk: Desk, model_id: str) -> None:
     # Tuning reminds a model of MNIST, which is what the starter model learned from.
     learned = [learned_by(desk, model_id), learned_by(desk, STARTER), fingerprints(own.images)]
     is_known = is_history_known(desk, model_id)
-    mnist_images = len(affordable(before, mnist().test, multiplications=5e9))
+    mnist_images = len(affordable(before, mnist().test, multiplications=2.5e10))
 
     def keep(result: Future[tuple[Network, tuple[float, float]]]) -> None:
         try:

@@ -11,7 +11,7 @@ from mnist_core.runs.cost import expected_memory, expected_seconds
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.saving import Saver
-from mnist_core.runs.store import RunRef, link_snapshots, share_model
+from mnist_core.runs.store import INTERRUPTED, RunRef, link_snapshots, share_model
 from mnist_core.workers.scheduler import Job, Scheduler, Wait
 
 SHARE_FINISHED_FOR_SECONDS = 60  # A class does not press Train in the same instant.
@@ -81,6 +81,8 @@ class Training:
         self.keep(record)
 
     def keep(self, record: Record) -> None:
+        if self.trainings.is_closing and record.status == "stopped":
+            record = replace(record, message=INTERRUPTED)
         try:
             if self.runs:
                 self.saver.save(record, list(self.runs))
@@ -109,7 +111,7 @@ class Training:
 
 class Trainings:
     def __init__(self, scheduler: Scheduler) -> None:
-        self.scheduler = scheduler
+        self.scheduler, self.is_closing = scheduler, False
         self._going: list[Training] = []
         self._finished: dict[tuple[Plan, ...], tuple[float, list[RunRef]]] = {}
         self._slowness = 1.0
@@ -157,6 +159,7 @@ class Trainings:
 
     def stop_all(self, seconds: float) -> None:
         """A run that is not scored in time is kept as it was at its latest snapshot."""
+        self.is_closing = True
         for training in list(self._going):
             for run in list(training.runs):
                 with suppress(DigitLabError):

@@ -4,6 +4,7 @@ const FIELD = "\0field";
 const TYPING_PAUSE = 400;
 const DRAWING_PAUSE = 1100; // Long enough to begin a symbol's next stroke.
 const DOUBLE_TAP = 400;
+const NOT_LEFT = '<div class="message problem" role="alert"><span>You have not left yet. Keep this tab open until the connection is back.</span></div>';
 
 function startControls(on, { base, connection, pen, camera, say, upload }) {
   const own = (event, selector) => event.target.closest?.(`[data-slot] :is(${selector})`);
@@ -102,7 +103,11 @@ function startControls(on, { base, connection, pen, camera, say, upload }) {
   }
 
   async function leave() {
-    await fetch(`${base}leave`, { method: "POST" });
+    const answer = await fetch(`${base}leave`, { method: "POST" }).catch(() => null);
+    if (!answer?.ok) {
+      say(NOT_LEFT);
+      return setTimeout(leave, 1000);
+    }
     sessionStorage.clear();
     new BroadcastChannel(base).postMessage("");
   }

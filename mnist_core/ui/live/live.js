@@ -140,6 +140,7 @@ function start(person) {
         pen.forget();
         say(arriving?.html ?? "");
         connection.command({ type: "Open", page: data.page, state: { ...state, ...arriving?.fields } });
+        if (arriving) trigger("rerun", Date.now()); // Until then, Streamlit keeps the last page's sidebar open.
         arriving = null;
       }
       if (data.person !== person) location.reload();

@@ -20,6 +20,8 @@ function startPen(on, onChange) {
     streamlit.findCanvas((found) => {
       if (found === canvas) return;
       canvas = found;
+      // Or a quick stroke counts as a fling, and the browser swallows the next tap.
+      canvas.getRootNode().host.closest(".st-key-pad").ontouchmove = (event) => void (pen.isDown() && event.preventDefault());
       if (pen.strokes.length) pen.show(pen.strokes);
     });
 

@@ -28,8 +28,12 @@ def show_desk(visit: Visit) -> Reply:
 def whose_desk(visit: Visit) -> Markup:
     if visit.is_owner:
         return NOTHING
-    name = tag("span", f"Desk of {visit.site.classroom.name_of(visit.person)}")
-    return button(join(name, tag("small", "Not you?")), call(show_desk), ".plain.whose")
+    site = visit.site
+    name = button(f"Desk of {site.classroom.name_of(visit.person)}", call(show_desk), ".plain")
+    # The class's link asks who is there, and offers a newcomer a desk of their own.
+    door = tag("a.control.plain.link", "Not you?", href=f"./?code={site.register.now.student_code}")
+    leaving = button("Not you?", call(show_desk), ".plain.link")
+    return tag("div.whose", name, door if site.is_class else leaving)
 
 
 def model_picker(visit: Visit) -> Markup:

@@ -49,12 +49,14 @@ def stage(
     """`picture` is shown in place of the image, which is still what the network reads."""
     lit = lit_layers(network, image)
     layout = lay_out(network.layers, *scene.visit.diagram_size, image_share)
-    probabilities = lit[-1].output
-    answer, is_sample = int(probabilities.argmax()), scene.drawing is None
+    is_sample = scene.drawing is None
+    is_blank = is_sample and not scene.data
+    probabilities = np.zeros_like(lit[-1].output) if is_blank else lit[-1].output
+    answer = int(probabilities.argmax())
     with_bars = sorted(np.argsort(-probabilities, kind="stable")[:MOST_BARS].tolist())
     drawn = diagram(layout, lit, image if picture is None else picture, with_bars, chosen, off)
     is_sure = not network.calibrated or probabilities[answer] > SURE
-    label = network.classes[answer]
+    label = "?" if is_blank else network.classes[answer]
     thing = "a digit" if network.reads_digits else "one"
     return {
         "pad": pad_tools(f"Draw {thing} here", scene.image if is_sample else None),

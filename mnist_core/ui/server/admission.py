@@ -146,7 +146,7 @@ class Admission:
         """The code leaves the address bar, which may be on a projector."""
         address = address_with(request)
         page, _, earlier = request.cookies.get(f"{self.site.cookie}_link", "").partition("?")
-        if earlier and page in ("", *PATHS) and address == "./":
+        if earlier and page in ("", *PATHS) and address in ("./", f"./{page}"):
             address = f"./{page}?{urlencode(parse_qsl(earlier))}"
         response = RedirectResponse(address, 303)
         self.set_cookie(response, request, "_link", "", 0)

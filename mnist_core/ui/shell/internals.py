@@ -7,9 +7,9 @@ from pathlib import Path
 
 import streamlit
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 FOLDER = Path(streamlit.__file__).parent / "static" / "static"
 SCRIPT_OR_STYLE = re.compile(r"/static/((js|css)/\w[\w.-]*\.\2)")
@@ -44,11 +44,17 @@ async def own_response(path: str, headers: Headers) -> Response | None:
 
 def in_front_of_streamlit(app: ASGIApp, base_path: str) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        response = None
-        if scope["type"] == "http":
-            response = await own_response(
-                scope["path"].removeprefix(base_path), Headers(scope=scope)
-            )
-        await (response or app)(scope, receive, send)
+        async def send_unstored(message: Message) -> None:
+            """Back would otherwise show a stored page without asking the gate who is there."""
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if headers.get("content-type", "").startswith("text/html"):
+                    headers["Cache-Control"] = "no-store"
+            await send(message)
+
+        if scope["type"] != "http":
+            return await app(scope, receive, send)
+        response = await own_response(scope["path"].removeprefix(base_path), Headers(scope=scope))
+        await (response or app)(scope, receive, send_unstored)
 
     return serve

@@ -1,12 +1,20 @@
 """Looking after runs and sweeps."""
 
+from mnist_core.runs.sweeps import USUAL_VALUES
+from mnist_core.settings.settings import RULES
 from mnist_core.ui.live.actions import Reply, action, call, change
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.compare.state import State
 
 
+def usual_values(setting: str) -> str:
+    return "; ".join(RULES[setting].show(value) for value in USUAL_VALUES.get(setting, ()))
+
+
 @action
-def start_sweep(visit: Visit, setting: str, values: str, seeds: int) -> Reply:
+def start_sweep(visit: Visit, setting: str, values: str, shown: str, seeds: int) -> Reply:
+    """Far away, the box may still hold the values of the setting that was `shown` before."""
+    values = values if setting == shown else usual_values(setting)
     typed = [value for value in values.split(";") if value.strip()]
     return Reply(change=change(State, sweep=visit.desk.start_sweep(setting, typed, seeds).id))
 

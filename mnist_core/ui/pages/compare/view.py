@@ -45,19 +45,17 @@ def view(visit: Visit, state: State) -> View:
 def sweep_form(state: State) -> Markup:
     settings = {name: RULES[name].label for name in USUAL_VALUES}
     name = state.setting if state.setting in settings else State.setting
-    usual = "; ".join(RULES[name].show(value) for value in USUAL_VALUES[name])
-    typing = change(State, values={name: FIELD})
+    values = state.values.get(name, actions.usual_values(name))
+    choosing, typing = change(State, setting=FIELD), change(State, values={name: FIELD})
     fields = (
-        labelled("Setting", select("Setting", change(State, setting=FIELD), settings, name)),
-        text_box(
-            "Values, with ; between them", "values", state.values.get(name, usual), typing, name
-        ),
+        labelled("Setting", select("Setting", choosing, settings, name, name="setting")),
+        text_box("Values, with ; between them", "values", values, typing, name),
         labelled(
             "Repeat with",
             select("Repeat with", change(State, seeds=FIELD), SEEDS, state.seeds, name="seeds"),
         ),
     )
-    starting = call(actions.start_sweep, setting=name, values=FIELD, seeds=FIELD)
+    starting = call(actions.start_sweep, setting=FIELD, values=FIELD, shown=name, seeds=FIELD)
     return join(
         note("Train once for each value of one setting. The other settings come from the sidebar."),
         form(starting, fields, submit="Start the sweep"),

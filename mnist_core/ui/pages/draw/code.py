@@ -9,14 +9,16 @@ from mnist_core.errors import DigitLabError
 from mnist_core.lab.desk import Desk
 from mnist_core.runs.code import changed_lines, keras_code
 from mnist_core.runs.plan import Plan
+from mnist_core.runs.store import Run
 from mnist_core.ui.html import note, tag
 
 LITERALS = re.compile(r'("[^"]*"|(?<![\w.])\d[\d.]*)')
 
 
-def sidebar_code(desk: Desk, is_labelled: bool) -> Markup:
-    """Beside a model that was not trained here, it needs a label to say whose code it is."""
+def sidebar_code(desk: Desk, beside: Run | None) -> Markup:
+    """Beside a model that these settings did not make, a label says whose code it is."""
     chosen = desk.choices.now
+    is_labelled = not beside or beside.record.settings != chosen.settings
     try:
         plan = desk.plan(chosen.settings)
     except DigitLabError as problem:

@@ -69,7 +69,7 @@ def view(visit: Visit, state: StageState) -> View:
         "train": button("Train", call(actions.train), ".primary"),
         "export": progress.export_menu(visit.desk, scene.run),
         "curves": drawn,
-        "code": sidebar_code(visit.desk, is_labelled=scene.run is None),
+        "code": sidebar_code(visit.desk, scene.run),
         "remark": remarked,
     }
     return View(slots, progress.next_frame(scene))

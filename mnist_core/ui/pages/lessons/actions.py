@@ -27,7 +27,9 @@ def write(visit: Visit, lesson: str, text: str, seen: str) -> None:
 @action
 def take_next_step(visit: Visit, lesson: str) -> Reply:
     step = studying.lesson_named(lesson).next_step
-    studying.set_up_next_step(visit.desk, lesson)
+    if not studying.set_up_next_step(visit.desk, lesson) and step.page != "compare":
+        text = f"The lesson's run was deleted, so press Train first. {step.text}"
+        return Reply(text, is_task=True, go="draw")
     return Reply(step.text, is_task=True, go=step.page, change=Change(dict(step.view)))
 
 
