@@ -4,16 +4,18 @@ import argparse
 import json
 import os
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, get_args
 
 from mnist_core import api
+from mnist_core.data.choices import Framing
+from mnist_core.data.loading import load_data
 from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.home import default_home
 from mnist_core.lab.inbox import delivering
 from mnist_core.runs.plan import plan_for
 from mnist_core.runs.record import Record, Update
-from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS
+from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS, from_preset
 from mnist_core.settings.rules import Rule
 from mnist_core.settings.settings import RULES
 from mnist_core.teaching.diagnosis import diagnose
@@ -53,6 +55,14 @@ def add_training_flags(command: argparse.ArgumentParser) -> None:
         metavar = "NAME_OR_PATH" if name == "data" else metavar_for(rule)
         command.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, help=rule.help)
     command.add_argument("--json", action="store_true", help="print the result as JSON")
+    importing = command.add_argument_group("importing --data (what is not given is guessed)")
+    importing.add_argument(
+        "--labels", metavar="PLACE", help="where the classes come from, such as folder or name"
+    )
+    importing.add_argument("--classes", metavar="NAME,NAME", help="a name for each class, in order")
+    importing.add_argument("--framing", choices=get_args(Framing), help="how images become 28×28")
+    for flag, effect in (("--invert", "swap dark and light"), ("--turn", "swap rows and columns")):
+        importing.add_argument(flag, nargs="?", const="on", choices=("on", "off"), help=effect)
 
 
 def metavar_for(rule: Rule) -> str:
@@ -61,7 +71,20 @@ def metavar_for(rule: Rule) -> str:
 
 
 def changed_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: value for name in RULES if (value := getattr(arguments, name)) is not None}
+    """With the data set itself in place of its name or path."""
+    changes = {name: value for name in RULES if (value := getattr(arguments, name)) is not None}
+    if arguments.preset is not None:
+        from_preset(arguments.preset)  # A mistyped name is refused before any data is read.
+    switches = {"on": True, "off": False}
+    changes["data"] = load_data(
+        changes.get("data", "mnist"),
+        labels=arguments.labels,
+        classes=arguments.classes,
+        framing=arguments.framing,
+        invert=switches.get(arguments.invert),
+        turn=switches.get(arguments.turn),
+    )
+    return changes
 
 
 def train(arguments: argparse.Namespace) -> int:
@@ -72,7 +95,7 @@ def train(arguments: argparse.Namespace) -> int:
         if not os.access(folder, os.W_OK):
             raise DigitLabError(f"The folder {folder} does not exist, or is read-only.")
     changes = changed_settings(arguments)
-    settings, data = api.settings_and_data(arguments.preset, changes.pop("data", "mnist"), changes)
+    settings, data = api.settings_and_data(arguments.preset, changes.pop("data"), changes)
     record = Record((plan_for(settings, data),))
     keeping = delivering(default_home(), record, data) if arguments.keep else nullcontext()
     with keeping as delivery, tqdm(total=record.plan.end, desc="Training", unit=" batches") as bar:
@@ -116,6 +139,7 @@ def sweep(arguments: argparse.Namespace) -> int:
     from tqdm import tqdm
 
     name, total = arguments.setting.replace("-", "_"), len(arguments.values) * arguments.seeds
+    changes = changed_settings(arguments)
     with tqdm(total=total, desc="Training", unit=" runs", delay=1) as bar:
         done = api.sweep(
             name,
@@ -123,7 +147,7 @@ def sweep(arguments: argparse.Namespace) -> int:
             arguments.preset,
             seeds=arguments.seeds,
             on_result=lambda result: bar.update(),
-            **changed_settings(arguments),
+            **changes,
         )
     status = int(all(result.record.status == "diverged" for result in done.runs))
     if arguments.json:

@@ -1,96 +1,134 @@
-"""Labelled pictures, whatever file they came from, become a data set."""
+"""A scan and a person's choices become a data set. What they did not choose is guessed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnist_core.data.dataset import Dataset, Examples
-from mnist_core.data.limits import check_images, check_pixels
-from mnist_core.data.names import check_classes, listed, natural_order
+from mnist_core.data.built_in import mnist
+from mnist_core.data.choices import Framing, ImportChoices
+from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
+from mnist_core.data.found import GIVEN
+from mnist_core.data.from_pictures import is_picture
+from mnist_core.data.labelling import Labels
+from mnist_core.data.names import check_classes, listed, natural_order, new_names
+from mnist_core.data.scanning import Scan
 from mnist_core.data.splitting import fairly_ordered, split
 from mnist_core.errors import DigitLabError
-from mnist_core.images.framing import is_framed, just_resize
-from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
-from mnist_core.images.symbols import frame, is_drawing
+from mnist_core.images.symbols import FAINTEST_INK
 
-SAMPLE_SIZE = 41
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled:
-    class_name: str
-    picture: Callable[[], Pixels]
-    """Grey pixels of any size, opened on demand, because photos would not all fit in memory."""
-    file: str = ""
-    """The picture's own file, if it has one."""
+IMAGES_COMPARED = 2_000
+CLEAR_LIKENESS, CLEAR_LEAD = 0.7, 0.15  # As correlations with the mean of MNIST's same digit.
 
 
 @dataclass(frozen=True)
-class Found:
-    """What an importer found. With no test part, one is set aside."""
-
-    train: list[Labelled]
-    test: list[Labelled]
-    classes: tuple[str, ...] = ()
-    """Given only when the file lists its classes, in an order of its own."""
-
-
-def assemble(found: Found, name: str, origin: str) -> Dataset:
-    everything = found.train + found.test
-    check_images(len(everything), origin)
-    classes = classes_in(found, origin)
-    prepare = choose_preparation(everything, origin)
-    framed = prepare is not just_resize
-    train, test = (prepared(part, classes, prepare) for part in (found.train, found.test))
-    if not test:
-        return split(name, classes, train, framed)
-    return Dataset(name, classes, fairly_ordered(train), fairly_ordered(test), framed)
+class Import:
+    dataset: Dataset
+    choices: ImportChoices
+    """With the guesses filled in."""
+    left_out: dict[str, str]
+    """The reason, by file."""
 
 
-def classes_in(found: Found, origin: str) -> tuple[str, ...]:
-    if not found.train:
-        raise DigitLabError(f"{origin} has no images to train on. Add some.")
-    taught = sorted({item.class_name for item in found.train}, key=natural_order)
-    check_classes(taught, origin)
-    if untaught := sorted({item.class_name for item in found.test} - set(taught)):
+def assemble(scan: Scan, chosen: ImportChoices) -> Import:
+    source = source_of_labels(scan, chosen.labels)
+    labels = scan.labelling.sources.get(source, [])
+    turn = is_sideways(scan, labels) if chosen.turn is None else chosen.turn
+    framing = chosen.framing or usual_framing(scan, turn)
+    has_dark_ink = scan.look.has_dark_ink and not scan.saved
+    invert = has_dark_ink if chosen.invert is None or framing == "crop" else chosen.invert
+    if scan.saved and (framing, invert, turn) == ("keep", False, False):
+        names = new_names(chosen.classes, scan.saved.classes)
+        if len(set(names)) == len(names):
+            choices = ImportChoices(source, names, framing, invert, turn)
+            return Import(replace(scan.saved, classes=names), choices, scan.left_out)
+
+    images = scan.framed_as(framing)
+    is_like_mnist = scan.saved.framed if scan.saved else scan.look.is_like_mnist
+    framed = framing == "crop" or (framing == "keep" and is_like_mnist and invert == has_dark_ink)
+    left_out = dict(scan.left_out)
+    is_used = np.array([bool(label) for label in labels], bool)
+    left_out |= {scan.paths[index]: "It has no label." for index in np.flatnonzero(~is_used)}
+    if framed or scan.look.is_drawn:
+        for index in np.flatnonzero(np.ptp(images, axis=(1, 2)) < FAINTEST_INK):
+            if is_picture(scan.paths[index]):
+                is_used[index] = False
+                left_out[scan.paths[index]] = "It is blank, or its ink is too faint."
+    is_test = is_used & np.array(scan.labelling.is_test, bool)
+    if not np.any(is_used & ~is_test):  # A test part that comes alone is all the data there is.
+        is_test[:] = False
+    places = np.flatnonzero(is_used & ~is_test), np.flatnonzero(is_test)
+
+    found = classes_in(scan, source, *({labels[i] for i in part.tolist()} for part in places))
+    names = new_names(chosen.classes, found)
+    classes = tuple(dict.fromkeys(names))
+    check_classes(classes, scan.origin)
+    number_of = {old: classes.index(new) for old, new in zip(found, names, strict=True)}
+    numbers = np.array([number_of.get(label, 0) for label in labels], np.uint8)
+    images = ~images if invert and framing != "crop" else images
+    images = images.transpose(0, 2, 1) if turn else images
+    train, test = (Examples(np.ascontiguousarray(images[part]), numbers[part]) for part in places)
+    if test:
+        dataset = Dataset(scan.name, classes, fairly_ordered(train), fairly_ordered(test), framed)
+    else:
+        dataset = split(scan.name, classes, train, framed)
+    return Import(dataset, ImportChoices(source, names, framing, invert, turn), left_out)
+
+
+def source_of_labels(scan: Scan, chosen: str | None) -> str:
+    sources = list(scan.labelling.sources)
+    if not sources and not scan.saved:
         raise DigitLabError(
-            f"{origin} has test images of {listed(untaught)}, but none to train on. Use the same "
-            "class names in both parts."
+            f"{scan.origin} has images, but no labels for two or more classes. Use a subfolder for "
+            "each class, names such as circle_1.png, a label column, or a file of labels beside "
+            "the images."
         )
-    return found.classes or tuple(taught)
+    if chosen is not None and chosen not in (sources or [GIVEN]):
+        raise DigitLabError(
+            f"labels must be one of {', '.join(sources)} for {scan.origin}, but got {chosen!r}."
+        )
+    return chosen or next(iter(sources), GIVEN)
 
 
-def choose_preparation(items: list[Labelled], origin: str) -> Callable[[Pixels], Pixels]:
-    """A sample votes, because all of a set's images must be treated alike."""
-    sample = np.random.default_rng(0).permutation(len(items))[:SAMPLE_SIZE]
-    pixels = like_mnist = drawings = 0
-    for index in sample:
-        picture = items[index].picture()
-        pixels += picture.size
-        like_mnist += is_framed(picture)
-        drawings += is_drawing(picture)
-    check_pixels(pixels / len(sample) * len(items), origin)
-    if like_mnist > len(sample) / 2:
-        return keep_framing
-    return frame if drawings > len(sample) / 2 else just_resize
+def classes_in(scan: Scan, source: str, taught: set[str], tested: set[str]) -> tuple[str, ...]:
+    in_order = tuple(sorted(taught, key=natural_order))
+    check_classes(in_order, scan.origin)
+    if untaught := sorted(tested - taught):
+        raise DigitLabError(
+            f"{scan.origin} has test images of {listed(untaught)}, but none to train on. Use the "
+            "same class names in both parts."
+        )
+    return scan.classes if source == GIVEN and taught <= set(scan.classes) else in_order
 
 
-def keep_framing(picture: Pixels) -> Pixels:
-    """For a set that its makers framed. Only a picture that plainly is not theirs is changed."""
-    is_theirs = picture.shape == IMAGE_SHAPE and picture[0, 0] < 128
-    return picture if is_theirs else frame(picture)
+def usual_framing(scan: Scan, is_turned: bool) -> Framing:
+    look = scan.look
+    if scan.saved or look.is_like_mnist:
+        return "keep"
+    # Turned images are no longer as anyone's model learned them, so they may as well suit the pen.
+    if look.needs_cropping or (is_turned and look.is_drawn):
+        return "crop"
+    return "keep" if look.is_ready else "resize"
 
 
-def prepared(
-    items: list[Labelled], classes: Sequence[str], prepare: Callable[[Pixels], Pixels]
-) -> Examples:
-    images = np.empty((len(items), *IMAGE_SHAPE), np.uint8)
-    for image, item in zip(images, items, strict=True):
-        image[:] = prepare(item.picture())
-        if item.file and prepare is frame and not image.any():
-            raise DigitLabError(
-                f"{item.file}: The picture is blank, or its ink is too faint. Remove or replace it."
-            )
-    label_of = {name: label for label, name in enumerate(classes)}
-    return Examples(images, np.array([label_of[item.class_name] for item in items], np.uint8))
+def is_sideways(scan: Scan, labels: Labels) -> bool:
+    """EMNIST is stored on its side. Under another name, its digits still give it away."""
+    if scan.saved or not (scan.look.is_wide and scan.look.is_drawn):
+        return False
+    if "emnist" in f"{scan.name} {scan.paths[0]}".lower():
+        return True
+    places = defaultdict(list)
+    for index in range(0, len(labels), len(labels) // IMAGES_COMPARED + 1):
+        places[labels[index]].append(index)
+    if not (digits := [name for name in places if name in DIGIT_NAMES]):
+        return False
+    known = mnist().test[:IMAGES_COMPARED]
+    usual = np.array([known.images[known.labels == int(digit)].mean(axis=0) for digit in digits])
+    images = scan.framed_as(usual_framing(scan, is_turned=False))
+    own = np.array([images[places[digit]].mean(axis=0) for digit in digits])
+    upright, turned = (likeness(each, usual) for each in (own, own.transpose(0, 2, 1)))
+    return turned > max(CLEAR_LIKENESS, upright + CLEAR_LEAD)
+
+
+def likeness(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.corrcoef(first.ravel(), second.ravel())[0, 1]) if np.ptp(first) else 0

@@ -1,5 +1,6 @@
 """Arrays of images and labels, in the shapes and on the scales that tutorials use."""
 
+from dataclasses import dataclass
 from functools import partial
 from math import isqrt
 
@@ -7,21 +8,42 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mnist_core.data.assembling import Labelled
+from mnist_core.data.found import GIVEN, Stack
 from mnist_core.data.limits import check_images
-from mnist_core.data.names import tidy
+from mnist_core.data.names import part_in, tidy
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pixels import Pixels
 from mnist_core.images.symbols import open_grey
 
 SMALLEST_SIDE = 4
+PIXEL_RANGES = [(0, 1), (-1, 1), (0, 16), (0, 255)]  # USPS has the second, scikit-learn the third.
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """Images or labels from a file, not yet paired."""
+
+    path: str
+    values: np.ndarray
+    key: str = ""
+    """Its own name, in a file of several."""
+
+    @property
+    def part(self) -> str:
+        return part_in(f"{self.path}/{self.key}")
+
+    @property
+    def title(self) -> str:
+        is_named = self.key not in ("", "pixels", "arr_0")
+        return f"{self.path}: {self.key}" if is_named else self.path
 
 
 def from_arrays(
-    x: ArrayLike, y: ArrayLike, origin: str, classes: tuple[str, ...] = ()
-) -> list[Labelled]:
+    x: ArrayLike, y: ArrayLike | None, origin: str, classes: tuple[str, ...] = (), part: str = ""
+) -> list[Stack]:
+    """A stack, or none if there are no images."""
     try:
-        images, labels = np.asarray(x), np.asarray(y)
+        images, labels = np.asarray(x), np.asarray(x if y is None else y)
     except ValueError as error:
         raise DigitLabError(f"{origin} has images of different sizes. Make them equal.") from error
     if images.ndim == 0 or labels.ndim == 0 or len(images) != len(labels):
@@ -29,16 +51,18 @@ def from_arrays(
             f"{origin} has images of shape {images.shape} and labels of shape {labels.shape}. "
             "Give one label for each image."
         )
-    if not len(labels):
+    if not len(images):
         return []
-    check_images(len(labels), origin)
-    names = class_names(labels, origin, classes)
+    check_images(len(images), origin)
+    given = {} if y is None else {GIVEN: class_names(labels, origin, classes)}
     images = as_pictures(images, origin)
-    scale = pixel_scale(images, origin)
-    return [
-        Labelled(name, partial(as_grey, image, scale))
-        for name, image in zip(names, images, strict=True)
-    ]
+    opener = partial(as_grey, images, *pixel_range(images, origin))
+    return [Stack(origin, opener, len(images), given, part)]
+
+
+def holds_images(values: np.ndarray) -> bool:
+    is_flat = values.ndim == 2 and isqrt(values.shape[1]) ** 2 == values.shape[1] > SMALLEST_SIDE**2
+    return values.ndim > 2 or (is_flat and not is_one_hot(values))
 
 
 def as_pictures(images: np.ndarray, origin: str) -> np.ndarray:
@@ -59,25 +83,30 @@ def as_pictures(images: np.ndarray, origin: str) -> np.ndarray:
     return images
 
 
-def pixel_scale(images: np.ndarray, origin: str) -> int:
-    """What to multiply the pixels by, so that they run from 0 to 255."""
+def pixel_range(images: np.ndarray, origin: str) -> tuple[int, int]:
+    """The numbers that stand for black and for white."""
     if images.dtype.kind not in "buif":
         raise DigitLabError(f"{origin} has pixels that are not numbers. Use 0 to 255, or 0 to 1.")
     lowest, highest = float(images.min()), float(images.max())
-    if not 0 <= lowest <= highest <= 255:
-        raise DigitLabError(
-            f"{origin} has pixels from {lowest:g} to {highest:g}. Use 0 to 255, or 0 to 1."
-        )
-    return 255 if highest <= 1 else 1
+    for black, white in PIXEL_RANGES:
+        if black <= lowest <= highest <= white:
+            return black, white
+    raise DigitLabError(
+        f"{origin} has pixels from {lowest:g} to {highest:g}. Use 0 to 255, or 0 to 1."
+    )
 
 
-def as_grey(image: np.ndarray, scale: int) -> Pixels:
-    if image.dtype != np.uint8 or scale != 1:
-        image = np.rint(image.astype(np.float32) * scale).astype(np.uint8)
-    image = np.ascontiguousarray(image)
-    if image.shape[2:] == (3,):
-        return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-    return image if image.ndim == 2 else open_grey(image)
+def as_grey(images: np.ndarray, black: int, white: int) -> Pixels:
+    if images.dtype == np.uint8 and images.ndim == 3 and white == 255:
+        return np.ascontiguousarray(images)
+    grey = np.empty(images.shape[:3], np.uint8)
+    for place, image in enumerate(images):  # One at a time, since floats take four times the room.
+        shades = np.rint((image.astype(np.float32) - black) * (255 / (white - black)))
+        image = np.ascontiguousarray(shades, np.uint8)
+        if image.shape[2:] == (3,):
+            image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        grey[place] = image if image.ndim == 2 else open_grey(image)
+    return grey
 
 
 def class_names(labels: np.ndarray, origin: str, classes: tuple[str, ...]) -> list[str]:
@@ -103,11 +132,17 @@ def class_names(labels: np.ndarray, origin: str, classes: tuple[str, ...]) -> li
 def one_per_image(labels: np.ndarray, origin: str) -> np.ndarray:
     if labels.size == len(labels):
         return labels.ravel()
-    if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and np.all(labels.sum(axis=1) == 1):
-        return labels.argmax(axis=1)  # They are one-hot.
+    if is_one_hot(labels):
+        return labels.argmax(axis=1)
     raise DigitLabError(
         f"{origin} has labels of shape {labels.shape}. Give one number or name for each image."
     )
+
+
+def is_one_hot(labels: np.ndarray) -> bool:
+    if labels.ndim != 2 or labels.dtype.kind not in "buif" or not labels.size:
+        return False
+    return np.count_nonzero(labels) == len(labels) and bool(np.all(labels.sum(axis=1) == 1))
 
 
 def texts(array: np.ndarray, origin: str) -> list[str]:

@@ -1,37 +1,37 @@
-"""Tables with an image in each row: a label and 784 pixels."""
+"""Tables with a square image in each row, and usually its label."""
 
 import csv
+import gzip
 import io
 import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
-from math import nan
-from operator import itemgetter
-from typing import IO
+from itertools import dropwhile, islice
+from math import isqrt, nan
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mnist_core.data.assembling import Found, Labelled
-from mnist_core.data.from_arrays import from_arrays
-from mnist_core.data.limits import MAX_LINE_LENGTH, check_images
-from mnist_core.data.names import natural_order, says_test
+from mnist_core.data.dataset import MAX_CLASSES
+from mnist_core.data.found import NotData
+from mnist_core.data.from_arrays import Array, is_one_hot
+from mnist_core.data.from_pictures import small_table
+from mnist_core.data.limits import MAX_LINE_LENGTH, check_bytes, check_images, check_memory
+from mnist_core.data.names import LABEL_HEADINGS, natural_order
 from mnist_core.data.sources import File
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pixels import IMAGE_SIDE
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
-PIXELS = IMAGE_SIDE**2
-SHADES = {f"{shade}{end}": shade for shade in range(256) for end in ("", ".0")}
+PIXELS, FEWEST_PIXELS = IMAGE_SIDE**2, 8**2
 DELIMITERS = "\t;|, "  # In order of preference: between semicolons, a comma is a decimal point.
-LABEL_HEADINGS = {"label", "labels", "class", "target", "y", "digit", "category"}
 ROW_NUMBER_HEADINGS = {"id", "index", "unnamed: 0"}
 NO_VALUE = re.compile(r"|nan|NaN|-?inf|#?(n/a|N/A)|#[A-Z/0]+[!?]")  # As programs write a gap.
 NUMBER = re.compile(r"-?(?!0\d)\d{1,9}([.,]\d+)?([eE]\+\d+)?")  # But 007 is a name.
 MOST_TITLE_LINES, MOST_TITLE_CELLS = 50, 20
+CHARACTERS_AT_ONCE = 10_000_000
+ONE_HOT_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -40,91 +40,163 @@ class Row:
     cells: list[str]
 
 
-def from_csv(files: list[File]) -> Found:
-    count = 0
-    for file in files:
-        count += count_long_lines(file)
-        check_images(count - len(files), file.path)  # Each file may have a header.
-    found = Found([], [])
-    for file in files:
-        part = found.test if len(files) > 1 and says_test(file.name) else found.train
-        part.extend(read_table(file))
-    return found
+@dataclass(frozen=True)
+class Layout:
+    path: str
+    delimiter: str
+    first: Row
+    has_header: bool
+    label: int | None
+    pixels: list[int]
+    darkest: int
 
 
-def count_long_lines(file: File) -> int:
-    """Counting the rows is far quicker than reading their numbers."""
-    with file.open() as stream:
-        return sum(len(line) > PIXELS for line in lines_in(stream, file.path))
+def is_table(file_name: str) -> bool:
+    return bool(re.search(r"\.(csv|tsv|txt|data|tra|tes|train|test)(\.gz)?$", file_name.lower()))
 
 
-def read_table(file: File) -> list[Labelled]:
-    first = next(rows_in(file), None)
-    if first is None:
+def from_csv(file: File) -> list[Array]:
+    top = list(islice(lines_in(file), MOST_TITLE_LINES))
+    counts = {each: max((line.count(each) for line in top), default=0) for each in DELIMITERS}
+    for least in (PIXELS, FEWEST_PIXELS):
+        for delimiter in DELIMITERS:
+            if counts[delimiter] >= least - 1:
+                return read_table(file, find_layout(file, delimiter))
+    rows = small_table(file)
+    if not rows or any(len(row) > 1 for row in rows):
         raise no_table(file.path)
-    has_header = is_header(first.cells)
-    label_column, pixel_columns = find_columns(first, has_header, file)
-    take_pixels = itemgetter(*pixel_columns)
-    width = max(label_column, *pixel_columns) + 1
-    labels, pixels = [], bytearray()
-    for row in rows_in(file):
-        if has_header and row.cells == first.cells:  # Tables joined end to end repeat it.
+    # It may be the labels of another file's images.
+    labels = [cell for [cell] in rows if cell.lower() not in LABEL_HEADINGS - {"y"}]
+    return [Array(file.path, np.array([as_label(cell) for cell in labels], object))]
+
+
+def read_table(file: File, layout: Layout) -> list[Array]:
+    labels, pieces = [], []
+    for start, lines in pieces_of(file, layout.first.line - (not layout.has_header)):
+        own, pixels = read_quickly(lines, layout) or read_row_by_row(lines, start, layout)
+        labels += own
+        pieces.append(pixels)
+        check_images(sum(map(len, pieces)), file.path)
+        check_memory(sum(piece.nbytes for piece in pieces), file.path)
+    if not sum(map(len, pieces)):
+        raise NotData(f"{file.path} has a header but no images. Add a row for each.")
+    images = np.concatenate(pieces)
+    if extra := len(layout.pixels) - isqrt(len(layout.pixels)) ** 2:
+        images, one_hot = np.hsplit(images, [-extra])
+        return [Array(file.path, images, "pixels"), Array(file.path, one_hot, "label")]
+    given = [Array(file.path, np.array(labels, object), "label")] if labels else []
+    return [Array(file.path, images, "pixels"), *given]
+
+
+def pieces_of(file: File, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    """Some lines at a time, so that memory stays bounded, with the count of lines before them."""
+    lines, size, quotes = [], 0, 0
+    for line in islice(lines_in(file), skipped, None):
+        lines.append(line)
+        size, quotes = size + len(line), quotes + ('"' in line and line.count('"'))
+        if size > CHARACTERS_AT_ONCE * (1 + quotes % 2):  # A quoted cell may hold a line break.
+            yield skipped, lines
+            skipped, lines, size, quotes = skipped + len(lines), [], 0, 0
+    yield skipped, lines
+
+
+def read_quickly(lines: list[str], layout: Layout) -> tuple[list[str], np.ndarray] | None:
+    """pandas reads rows that are in order. For any others, it cannot say which line is wrong."""
+    import pandas  # Only now, because it takes a while to load.
+
+    content = "".join(line for line in lines if line.strip(f'{DELIMITERS}"\r\n')).encode()
+    has_decimal_commas = layout.delimiter != "," and b"," in content
+    with suppress(ValueError, LookupError), warnings.catch_warnings(action="ignore"):
+        table = pandas.read_csv(
+            io.BytesIO(content),
+            sep=layout.delimiter,
+            decimal="," if has_decimal_commas else ".",
+            header=None,
+            converters={} if layout.label is None else {layout.label: str},
+            skipinitialspace=True,
+            na_filter=False,
+            low_memory=False,
+        )
+        pixels = table[layout.pixels].to_numpy()
+        cells = [] if layout.label is None else table[layout.label].tolist()
+        label_of = {cell: read_label(cell, "") for cell in set(cells)}
+        is_regular = table.shape[1] == len(layout.first.cells) and b"\0" not in content
+        if is_regular and pixels.dtype.kind in "if" and are_pixels(pixels, layout):
+            is_whole = pixels.dtype.kind == "i" and not layout.darkest
+            kind = np.uint8 if is_whole else np.float16  # Precise enough for 256 shades.
+            return [label_of[cell] for cell in cells], pixels.astype(kind)
+    return None
+
+
+def read_row_by_row(lines: list[str], start: int, layout: Layout) -> tuple[list[str], np.ndarray]:
+    first, width = layout.first, max(layout.label or 0, *layout.pixels) + 1
+    labels, images = [], []
+    for row in rows_in(lines, layout.delimiter, layout.path, start):
+        if layout.has_header and row.cells == first.cells:  # Tables joined end to end repeat it.
             continue
-        where = f"Line {row.line:,} of {file.path}"
+        where = f"Line {row.line:,} of {layout.path}"
         if len(row.cells) < width or any(map(str.strip, row.cells[len(first.cells) :])):
             raise DigitLabError(
                 f"{where} has {len(row.cells)} values, but line {first.line} has "
                 f"{len(first.cells)}. Correct or remove it."
             )
-        labels.append(read_label(row.cells[label_column], where))
-        pixels += read_pixels(take_pixels(row.cells), where).tobytes()
-    if not labels:
-        raise DigitLabError(f"{file.path} has a header but no images. Add a row for each.")
-    return from_arrays(np.frombuffer(pixels, np.float16).reshape(-1, PIXELS), labels, file.path)
+        if layout.label is not None:
+            labels.append(read_label(row.cells[layout.label], where))
+        images.append(read_pixels([row.cells[column] for column in layout.pixels], layout, where))
+    return labels, np.array(images, np.float16).reshape(-1, len(layout.pixels))
 
 
-def rows_in(file: File) -> Iterator[Row]:
-    """The table's rows, without empty ones or a title above it."""
-    with file.open() as stream:
-        lines = lines_in(stream, file.path)
-        top = list(islice(lines, MOST_TITLE_LINES))
-        reader = csv.reader(
-            chain(top, lines), delimiter=find_delimiter(top, file.path), skipinitialspace=True
-        )
-        has_begun = False
-        try:
-            for cells in reader:
-                has_begun = has_begun or len(filled_columns(cells)) > MOST_TITLE_CELLS
-                if has_begun and any(map(str.strip, cells)):
-                    yield Row(reader.line_num, cells)
-        except csv.Error as error:
-            raise DigitLabError(
-                f"{file.path} has an unclosed quote before line {reader.line_num:,}. Correct it."
-            ) from error
+def rows_in(lines: Iterable[str], delimiter: str, origin: str, start: int = 0) -> Iterator[Row]:
+    """Without empty ones."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(start + reader.line_num, cells)
+    except csv.Error as error:
+        raise DigitLabError(
+            f"{origin} has an unclosed quote before line {start + reader.line_num:,}. Correct it."
+        ) from error
 
 
-def lines_in(stream: IO[bytes], origin: str) -> Iterator[str]:
-    with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
+def lines_in(file: File) -> Iterator[str]:
+    with file.open() as raw:
+        stream = gzip.GzipFile(fileobj=raw) if file.suffix == ".gz" else raw
+        text, count, size = io.TextIOWrapper(stream, encoding="utf-8-sig"), 0, 0
         try:
             while line := text.readline(MAX_LINE_LENGTH):
                 if len(line) == MAX_LINE_LENGTH:
-                    raise no_table(origin)
+                    raise no_table(file.path)
+                count, size = count + 1, size + len(line)
+                check_images(count // 4, file.path)  # Most lines may be empty.
+                check_bytes(size, file.path)
                 yield line
         except UnicodeDecodeError as error:
-            raise DigitLabError(f'{origin} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-
-
-def find_delimiter(lines: list[str], origin: str) -> str:
-    for delimiter in DELIMITERS:
-        if any(line.count(delimiter) >= PIXELS - 1 for line in lines):
-            return delimiter
-    raise no_table(origin)
+            raise NotData(f'{file.path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
 
 
 def no_table(origin: str) -> DigitLabError:
-    return DigitLabError(
+    return NotData(
         f"{origin} is not a table of images. Give each row a label and {PIXELS} pixels (28×28)."
     )
+
+
+def find_layout(file: File, delimiter: str) -> Layout:
+    def rows(lines: Iterable[str]) -> Iterator[Row]:
+        every = rows_in(lines, delimiter, file.path)
+        return dropwhile(lambda row: len(filled_columns(row.cells)) <= MOST_TITLE_CELLS, every)
+
+    if not (top := list(islice(rows(lines_in(file)), 2))):
+        raise no_table(file.path)
+    first, has_header = top[0], is_header(top[0].cells)
+    if has_header and is_header(top[-1].cells) and len(first.cells) < PIXELS:  # It is prose.
+        raise no_table(file.path)
+    # From all over the table, because it may be sorted by class.
+    some = (line for count, line in enumerate(lines_in(file)) if count < 200 or count % 100 == 0)
+    label, pixels = find_columns(first, has_header, islice(rows(some), has_header, None), file.path)
+    shades = [as_number(cell) for c in pixels for cell in top[-1].cells[c : c + 1]]
+    is_signed = sum(shade < 0 for shade in shades) > 1 and all(abs(each) <= 1 for each in shades)
+    return Layout(file.path, delimiter, first, has_header, label, pixels, -1 if is_signed else 0)
 
 
 def filled_columns(cells: list[str]) -> list[int]:
@@ -134,70 +206,84 @@ def filled_columns(cells: list[str]) -> list[int]:
 def is_header(cells: list[str]) -> bool:
     """Headings are words, or column numbers, most of which are too large to be pixels."""
     filled = filled_columns(cells)
-    return sum(0 <= as_number(cells[column]) <= 255 for column in filled) < len(filled) / 2
+    numbers = [as_number(cells[column]) for column in filled]
+    counts_up = bool(np.all(np.diff(numbers[1:-1]) == 1))
+    return counts_up or sum(-1 <= number <= 255 for number in numbers) < len(filled) / 2
 
 
-def find_columns(first: Row, has_header: bool, file: File) -> tuple[int, list[int]]:
-    """The column of the label, and those of the pixels in reading order."""
+def find_columns(
+    first: Row, has_header: bool, rows: Iterator[Row], origin: str
+) -> tuple[int | None, list[int]]:
+    """The column of the label, if there is one, and those of the pixels in reading order."""
     headings = [cell.strip().lower() if has_header else "" for cell in first.cells]
     columns = [c for c in filled_columns(first.cells) if headings[c] not in ROW_NUMBER_HEADINGS]
     named = [column for column in columns if headings[column] in LABEL_HEADINGS]
     numbered = [column for column in columns if re.search(r"\d", headings[column])]
     others = named or sorted(set(columns) - set(numbered))
-    if len(numbered) == PIXELS and len(others) == 1:  # Such as pixel0, or 28x28, in any order.
-        return others[0], sorted(numbered, key=lambda column: natural_order(headings[column]))
-    if len(columns) == PIXELS and not named:
-        raise DigitLabError(
-            f"{file.path} has {PIXELS} pixels on line {first.line}, but no label. Add a label "
-            "column, or leave this file out."
+    if is_square(len(numbered)) and len(others) <= 1:  # Such as pixel0, or 28x28, in any order.
+        in_order = sorted(numbered, key=lambda column: natural_order(headings[column]))
+        return next(iter(others), None), in_order
+    last = np.array([[as_number(first.cells[column]) for column in columns[-ONE_HOT_COLUMNS:]]])
+    is_labelled_one_hot = is_square(len(columns) - ONE_HOT_COLUMNS) and is_one_hot(last)
+    if is_labelled_one_hot or (is_square(len(columns)) and not named):
+        return None, columns
+    if not is_square(len(columns) - 1):
+        needed = max(round(len(columns) ** 0.5) ** 2, FEWEST_PIXELS)
+        refusal = DigitLabError if needed == PIXELS else NotData
+        raise refusal(
+            f"Line {first.line} of {origin} has {len(columns)} values, but needs {needed + 1}: "
+            f"a label and {needed} pixels. Add or remove columns."
         )
-    if len(columns) != PIXELS + 1:
-        raise DigitLabError(
-            f"Line {first.line} of {file.path} has {len(columns)} values, but needs {PIXELS + 1}: "
-            f"a label and {PIXELS} pixels. Add or remove columns."
-        )
-    label = named[0] if named else end_with_labels(file, columns[0], columns[-1], has_header)
+    label = named[0] if named else end_with_labels(rows, columns[0], columns[-1])
     return label, [column for column in columns if column != label]
 
 
-def end_with_labels(file: File, first: int, last: int, has_header: bool) -> int:
+def is_square(count: int) -> bool:
+    return count >= FEWEST_PIXELS and isqrt(count) ** 2 == count
+
+
+def end_with_labels(rows: Iterator[Row], first: int, last: int) -> int:
     """Labels come first, unless that column looks like a corner pixel and the last does not."""
     firsts, lasts = Counter[str](), Counter[str]()
-    for count, row in enumerate(islice(rows_in(file), has_header, None), start=1):
+    for row in rows:
         firsts.update(row.cells[first : first + 1])
         lasts.update(row.cells[last : last + 1])
-        if count >= 100 and not is_like_a_corner(firsts):
-            break
+    if (len(firsts) > MAX_CLASSES) != (len(lasts) > MAX_CLASSES):  # As a photo's corner is.
+        return last if len(firsts) > MAX_CLASSES else first
     return last if is_like_a_corner(firsts) and not is_like_a_corner(lasts) else first
 
 
 def is_like_a_corner(values: Counter[str]) -> bool:
     """A corner pixel is nearly always the background."""
-    return max(values.values(), default=0) >= 0.95 * values.total()
+    return max(values.values(), default=0) >= 0.8 * values.total()
 
 
 def read_label(cell: str, where: str) -> str:
     label = cell.strip()
     if NO_VALUE.fullmatch(label):
         raise DigitLabError(f"{where} has no label, only {label!r}. Add one, or remove the line.")
-    # A table of decimals writes the label 7 as 7.0, or even as 7.000e+00.
-    if NUMBER.fullmatch(label) and as_number(label).is_integer():
-        return str(int(as_number(label)))
-    return label
+    return as_label(label)
 
 
-def read_pixels(cells: tuple[str, ...], where: str) -> NDArray[np.float16]:
-    with suppress(KeyError):  # Looking the usual shades up is many times quicker than parsing.
-        return np.frombuffer(bytes(itemgetter(*cells)(SHADES)), np.uint8).astype(np.float16)
+def as_label(cell: str) -> str:
+    """A table of decimals writes the label 7 as 7.0, or even as 7.000e+00."""
+    is_whole = NUMBER.fullmatch(cell) and as_number(cell).is_integer()
+    return str(int(as_number(cell))) if is_whole else cell
+
+
+def read_pixels(cells: list[str], layout: Layout, where: str) -> np.ndarray:
     pixels = np.array([as_number(cell) for cell in cells])
-    is_pixel = (pixels >= 0) & (pixels <= 255)
-    if not is_pixel.all():
-        place = int(is_pixel.argmin())
+    if not are_pixels(pixels, layout):
+        place = next(place for place, pixel in enumerate(pixels) if not are_pixels(pixel, layout))
         raise DigitLabError(
-            f"{where} has {cells[place][:20]!r} as pixel {place + 1} of {PIXELS}. Use a number "
-            "from 0 to 255."
+            f"{where} has {cells[place][:20]!r} as pixel {place + 1} of {len(cells)}. Use a number "
+            f"from {'-1 to 1' if layout.darkest else '0 to 255'}."
         )
-    return pixels.astype(np.float16)  # Precise enough for 256 shades, in half the memory.
+    return pixels
+
+
+def are_pixels(values: np.ndarray, layout: Layout) -> bool:
+    return bool(layout.darkest <= values.min() and values.max() <= (1 if layout.darkest else 255))
 
 
 def as_number(cell: str) -> float:

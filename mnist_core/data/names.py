@@ -2,11 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
+from mnist_core.words import counted, tidy_name
+
+LABEL_HEADINGS = {"label", "labels", "class", "target", "y", "digit", "category"}
+PARTS = {
+    part: re.compile(f"[xy]?({words})(set|data|images|labels)?")
+    for part, words in {
+        "train": "train|training|tra",
+        "validation": "val|valid|validation",
+        "test": "test|testing|t10k|tes",
+    }.items()
+}
 
 
 def tidy(name: str) -> str:
@@ -21,10 +32,54 @@ def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
     return [(len(piece), piece) if place % 2 else piece for place, piece in numbered], name
 
 
-def says_test(file_name: str) -> bool:
-    """True for mnist_test.csv and testSet.csv, but not for latest.csv."""
-    words = re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+", file_name)
-    return any(word.lower() in ("test", "testing", "testset", "t10k") for word in words)
+def part_named(name: str) -> str:
+    """It is "test" for mnist_test.csv and testSet, but nothing for latest.csv or train_test/."""
+    words = [word.lower() for word in re.findall(r"t10k|[A-Z]?[a-z]+|[A-Z]+", name)]
+    parts = [part for part, pattern in PARTS.items() if any(map(pattern.fullmatch, words))]
+    return parts[0] if len(parts) == 1 else ""
+
+
+def part_in(path: str) -> str:
+    """The file's own name counts for more than its folder's."""
+    return next(filter(None, map(part_named, reversed(path.split("/")))), "")
+
+
+def set_name(file_name: str) -> str:
+    """What a set's files all start with, such as "emnist-letters". MNIST's have nothing."""
+    roles = "train|test|t10k|images|imgs|labels|mapping|classmap|(?<![a-z])[xy](?![a-z])"
+    return re.split(roles, file_name.lower())[0].strip("-_. ")
+
+
+def shared_start(names: Sequence[str], separator: str) -> str:
+    """What they all begin with, up to and with a separator."""
+    start, last = min(names, default=""), max(names, default="")
+    while not (last.startswith(start) and start[-1:] in ("", separator)):
+        start = start[: start.rfind(separator, 0, -1) + 1]
+    return start
+
+
+def as_typed(names: Sequence[str]) -> str:
+    """Names on one line, which `new_names` reads back."""
+    return ("; " if any("," in name for name in names) else ", ").join(names)
+
+
+def new_names(given: Sequence[str] | None, old: tuple[str, ...]) -> tuple[str, ...]:
+    """One for each old name. They may be typed on one line."""
+    if given is None or (isinstance(given, str) and tidy(given) in ("", as_typed(old))):
+        return old
+    if not isinstance(given, Iterable):
+        raise DigitLabError(f"classes must be a list of names, but got {given!r}.")
+    if isinstance(given, str):
+        separator = next((each for each in ";,，、" if each in given), None)
+        given = [name for name in given.split(separator) if name.strip()]
+    names = tuple(tidy_name(tidy(str(name)), MAX_NAME_LENGTH) for name in given)
+    if len(names) != len(old):
+        raise DigitLabError(
+            f"There are {len(old)} classes, but you gave {counted(len(names), 'name')}. Give one "
+            "for each, with commas between them."
+        )
+    check_classes(tuple(dict.fromkeys(names)), "The list of names")
+    return names
 
 
 def check_classes(classes: Sequence[str], origin: str) -> None:

@@ -8,14 +8,14 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-from mnist_core.data.limits import check_bytes, check_files
-from mnist_core.data.names import natural_order, tidy
+from mnist_core.data.limits import check_bytes, check_files, check_memory
+from mnist_core.data.names import natural_order, shared_start, tidy
 from mnist_core.errors import DigitLabError
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin"}
@@ -25,6 +25,8 @@ NOTES = re.compile(r"(read_?me|licen[cs]e|copying|citation)((\.\w+)?\.(txt|md|pd
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 ZIP_UTF8_FLAG, ZIP_PASSWORD_FLAG = 0x800, 0x1
 ZIP_UNIX_SYSTEMS = (3, 19)
+ZIP_SUFFIXES = {".zip", ".tm"}  # The second is a Teachable Machine project.
+DEEPEST_ZIP, MOST_FILES_BESIDE_ZIPS = 2, 20
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,10 @@ def in_folder(root: Path, origin: str) -> list[File]:
         for path in paths:
             if os.path.isdir(path):
                 folders.append(f"{folder}{path.name}/")
-            else:
+            elif os.path.isfile(path):
                 files.append(on_disk(path, folder + path.name))
+            else:  # Such as a broken link.
+                files.append(uploaded(folder + path.name, b""))
     return checked(files, folders[1:], origin)
 
 
@@ -113,6 +117,31 @@ def in_zip(archive: zipfile.ZipFile, origin: str) -> list[File]:
         else:
             files.append(File(path, member.file_size, partial(archive.open, member)))
     return checked(files, folders, origin)
+
+
+def unpacked(files: list[File], origin: str, opened: ExitStack) -> list[File]:
+    """Zips count as folders, unless they lie beside the data as a backup would."""
+    in_memory = 0
+    for depth in range(DEEPEST_ZIP):
+        zips = [file for file in files if file.suffix in ZIP_SUFFIXES]
+        loose = [file for file in files if file.suffix not in ZIP_SUFFIXES]
+        is_outweighed = sum(file.size for file in zips) <= sum(file.size for file in loose)
+        if not zips or (loose and is_outweighed) or len(loose) > MOST_FILES_BESIDE_ZIPS:
+            break
+        for file in zips:
+            with reading(file.path):
+                stream = opened.enter_context(file.opener())
+                if depth:  # Jumping about inside a zip would unpack it again each time.
+                    check_memory(in_memory := in_memory + file.size, origin)
+                    stream = io.BytesIO(stream.read())
+                members = in_zip(opened.enter_context(zipfile.ZipFile(stream)), file.path)
+            # Teachable Machine gives each class's pictures as cat-samples.zip.
+            folder = re.sub(r"(-samples( ?\(\d+\))?)?\.\w+$", "/", file.path)
+            loose += [replace(member, path=folder + member.path) for member in members]
+            check_files(len(loose), origin)
+        files = checked(loose, [], origin)
+    wrapping = len(shared_start([file.path for file in files], "/"))
+    return [replace(file, path=file.path[wrapping:]) for file in files]
 
 
 def member_path(member: zipfile.ZipInfo) -> str:
@@ -135,9 +164,7 @@ def checked(files: list[File], folders: list[str], origin: str) -> list[File]:
     paths = sorted({*folders, *(file.path for file in files)})
     for path, following in zip(paths, [*paths[1:], ""], strict=True):
         if path.endswith("/") and not following.startswith(path):
-            raise DigitLabError(
-                f"The folder {path} in {origin} is empty. Put pictures in it, or remove it."
-            )
+            files.append(uploaded(path, b""))  # So that the empty folder is listed as left out.
     return sorted(files, key=lambda file: natural_order(tidy(file.path)))
 
 

@@ -11,6 +11,9 @@ from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
 
 WORKING_SIDE = 700
 THUMBNAIL_SIDE = 40  # Too small to show the light changing across the paper.
+TINY_SIDE = 16
+BROAD = 0.33  # A mark's width as a share of the whole symbol's. Strokes are narrower.
+BODY = 0.25  # The same, for the middle of a thing in a photo.
 FAINTEST_INK = 12  # In shades of grey. Anything fainter is the paper's grain.
 
 
@@ -54,6 +57,8 @@ def contrast_with_paper(picture: Pixels) -> Floats:
         size = [max(round(side * scale), 1) for side in picture.shape[::-1]]
         picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     shades = picture.astype(np.float32)
+    if is_filled_shape(picture):
+        return np.abs(shades - np.float32(np.median(edge_of(picture))))
     difference = np.abs(shades - np.float32(np.bincount(picture.ravel()).argmax()))
     is_paper, is_ink = difference <= 2, difference > difference.max() / 4
     is_from_a_screen = is_paper.mean() > 0.4 and np.mean(is_paper | is_ink) > 0.85
@@ -71,11 +76,50 @@ def contrast_with_paper(picture: Pixels) -> Floats:
     return np.maximum(depth - np.median(depth), 0)
 
 
+def edge_of(picture: Pixels) -> Pixels:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
+
+
+def is_filled_shape(picture: Pixels) -> bool:
+    """A broad patch of one shade on plain paper. A sheet on a desk has marks inside its outline."""
+    paper = np.full_like(picture, np.median(edge_of(picture)))
+    difference = cv2.absdiff(picture, paper)
+    strongest = int(difference.max())
+    marked = (difference > strongest // 2).astype(np.uint8)
+    depth = cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 3).max()
+    if 2 * depth < BROAD * max(cv2.boundingRect(marked)[2:]) or edge_of(marked).mean() > 0.25:
+        return False
+    outlines, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    filled = cv2.drawContours(marked, outlines, -1, (1,), cv2.FILLED)
+    margin = np.ones((3 + max(picture.shape) // 50 * 2,) * 2, np.uint8)  # Edges are blurred.
+    inside, outside = cv2.erode(filled, margin) > 0, cv2.dilate(filled, margin) == 0
+    if not inside.any() or not outside.any():
+        return False
+    smooth = cv2.medianBlur(difference, 3) if max(picture.shape) > THUMBNAIL_SIDE else difference
+    return bool(np.ptp(smooth[inside]) < strongest / 8 and smooth[outside].max() < strongest / 4)
+
+
 def is_drawing(picture: Pixels) -> bool:
-    """Whether this is narrow strokes on clean paper, unlike a picture of a shirt or a cat."""
+    """Whether this is strokes or a filled shape on clean paper, unlike a shirt or a cat."""
     contrast = contrast_with_paper(picture)
+    if max(picture.shape) <= TINY_SIDE:  # At this size every stroke is broad and blurred.
+        return bool(np.mean(contrast < contrast.max() / 8) > 0.4)
     marked = (contrast > contrast.max() / 5).astype(np.uint8)
     extent = max(cv2.boundingRect(marked)[2:])
     widest = 2 * cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 5).max()
     is_clean = np.mean(contrast < contrast.max() / 8) > 0.55
-    return bool(is_clean and widest < 0.33 * extent)
+    is_strokes = is_clean and widest < BROAD * extent and not has_a_body(picture, marked)
+    return bool(is_strokes) or is_filled_shape(picture)
+
+
+def has_a_body(picture: Pixels, marked: Pixels) -> bool:
+    """Fingers pass for strokes, but they lead to a broad palm of the same shade."""
+    if not marked.any():
+        return False
+    shades = cv2.resize(picture, marked.shape[::-1], interpolation=cv2.INTER_AREA).astype(float)
+    ink, paper = np.median(shades[marked > 0]), np.median(shades[marked == 0])
+    like_ink = (np.abs(shades - ink) < np.abs(shades - paper)).astype(np.uint8)
+    depth = cv2.distanceTransform(np.pad(like_ink, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    height, width = depth.shape
+    middle = depth[height // 4 : height * 3 // 4 + 1, width // 4 : width * 3 // 4 + 1]
+    return bool(2 * middle.max() > BODY * max(cv2.boundingRect(marked)[2:]))

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES, Dataset, Examples
+from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES, Dataset, Examples, joined
 from mnist_core.data.fingerprints import fingerprint
-from mnist_core.data.splitting import split
+from mnist_core.data.splitting import is_for_the_test, split
 from mnist_core.errors import DigitLabError
 from mnist_core.files import changing, new_id, read_each, read_json, write_json, writing
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
@@ -112,6 +112,17 @@ class Collection:
                     "That drawing cannot be brought back, because Digit Lab has restarted since."
                 )
 
+    def rename_classes(self, classes: tuple[str, ...]) -> None:
+        with self._lock:
+            write_json(self.folder / "collection.json", {"name": self.name, "classes": classes})
+            self.classes, self._dataset = classes, None
+
+    def fill(self, examples: Examples) -> None:
+        """Give a new collection the drawings of one that was downloaded, in their order."""
+        latest: list[str] = []
+        for image, label in zip(examples.images, examples.labels.tolist(), strict=True):
+            latest = [self._write(Drawing(new_id(after=latest), label, image)).id]
+
     def examples(self) -> Examples:
         return examples_of(self.drawings())
 
@@ -155,6 +166,21 @@ class Collection:
 def examples_of(drawings: Sequence[Drawing]) -> Examples:
     images = np.array([each.image for each in drawings], np.uint8).reshape(-1, *IMAGE_SHAPE)
     return Examples(images, np.array([each.label for each in drawings], np.uint8))
+
+
+def as_drawings(data: Dataset) -> Examples | None:
+    """The drawings of a collection that would be this very data set, if there could be one."""
+    examples = joined(data.train, data.test)
+    if not data.framed or len(examples) > MAX_DRAWINGS:
+        return None
+    labels = np.sort(examples.labels)
+    is_test, images = is_for_the_test(labels), np.empty_like(examples.images)
+    for part, places in ((data.train, ~is_test), (data.test, is_test)):
+        if len(part) != places.sum():
+            return None
+        images[places] = part.images[np.argsort(part.labels, kind="stable")]
+    drawings = Examples(images, labels)
+    return drawings if split(data.name, data.classes, drawings).id == data.id else None
 
 
 def class_names(text: str) -> tuple[str, ...]:

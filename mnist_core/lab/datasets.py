@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from mnist_core.data.built_in import BUILT_IN
-from mnist_core.data.dataset import DIGIT_NAMES, Dataset
+from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 from mnist_core.data.limits import MAX_NAME_LENGTH
+from mnist_core.data.names import check_classes, new_names
 from mnist_core.data.summary import DataSummary, summary_of
 from mnist_core.errors import DigitLabError
 from mnist_core.files import changing, new_id, read_as, read_each, remove_folder, write_json
@@ -89,6 +90,44 @@ class Datasets:
             made = create_collection(self.folder / new_id(), self._free_name(name), classes)
             self._collections[made.name] = made
             return made
+
+    def keep_drawings(self, name: str, classes: Sequence[str], drawings: Examples) -> str:
+        """As a collection, which can be added to. Returns its name here."""
+        with self._lock:
+            made = create_collection(self.folder / new_id(), self._free_name(name), classes)
+            try:
+                made.fill(drawings)
+            except DigitLabError:  # Half of a set would pass for all of it.
+                remove_folder(made.folder)
+                raise
+            self._collections[made.name] = made
+            return made.name
+
+    def classes_of(self, name: str) -> tuple[str, ...]:
+        """Of a set that the person made or imported."""
+        if name in self._collections:
+            return self._collections[name].classes
+        if name in self._imports:
+            return self._imports[name][1].classes
+        raise DigitLabError("Only the classes of your own data sets can be renamed.")
+
+    def rename_classes(
+        self, name: str, names: Sequence[str], check_room: Callable[[int], None]
+    ) -> dict[str, str]:
+        """Returns the new names by the old. Earlier runs keep their own copy, with the old ones."""
+        with self._lock:
+            old = self.classes_of(name)
+            new = new_names(names, old)
+            check_classes(new, "The list of names")
+            if name in self._collections:
+                self._collections[name].rename_classes(new)
+            elif new != old:
+                path, data = self._imports[name][0], replace(self.load(name), classes=new)
+                check_room(data.train.images.nbytes + data.test.images.nbytes)
+                self.frozen.freeze(data)
+                write_json(path, summary_of(data))
+                self._imports[name] = path, summary_of(data)
+            return dict(zip(old, new, strict=True))
 
     def delete(self, name: str) -> None:
         with self._lock:

@@ -14,7 +14,9 @@ from cachetools import TTLCache
 from mnist_core.classroom.board import Boards
 from mnist_core.classroom.classroom import MAX_VISITORS, Classroom
 from mnist_core.classroom.register import Register
-from mnist_core.data.dataset import Dataset
+from mnist_core.data.assembling import Import
+from mnist_core.data.choices import ImportChoices
+from mnist_core.data.scanning import Scan
 from mnist_core.lab.lab import OWNER, Lab
 from mnist_core.reading.reader import Found
 from mnist_core.ui.addresses import EVERY_NETWORK, local_addresses, origin
@@ -22,7 +24,8 @@ from mnist_core.ui.addresses import EVERY_NETWORK, local_addresses, origin
 PERSON_HEADER = "x-digit-lab-person"
 """The gate sets it on every request."""
 SECONDS_TO_HOLD_AN_UPLOAD = 1_800
-IMAGES_IN_ALL_PREVIEWS = 400_000
+IMAGES_IN_ALL_PREVIEWS = 300_000
+"""Each is held up to three times: resized, cropped and as chosen. That is 700 MB at most."""
 
 Upload = TypeVar("Upload")
 
@@ -35,6 +38,21 @@ class Picture:
     found: list[Found]
     is_from_camera: bool
     id: str = field(default_factory=token_hex)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """An uploaded data set that has not been kept yet. The files themselves are gone."""
+
+    scan: Scan
+    chosen: ImportChoices
+    result: Import
+    id: str = field(default_factory=token_hex)
+
+    @property
+    def size(self) -> int:
+        """In images. The name of a file that was left out takes no more room than one."""
+        return min(len(self.scan.paths) + len(self.scan.left_out), IMAGES_IN_ALL_PREVIEWS)
 
 
 class Held(Generic[Upload]):
@@ -73,11 +91,9 @@ class Site:
 
     def __post_init__(self) -> None:
         self.pictures = Held[Picture](TTLCache(MAX_VISITORS, SECONDS_TO_HOLD_AN_UPLOAD))
-        self.previews = Held[Dataset](
+        self.previews = Held[Preview](
             TTLCache(
-                IMAGES_IN_ALL_PREVIEWS,
-                SECONDS_TO_HOLD_AN_UPLOAD,
-                getsizeof=lambda data: len(data.train) + len(data.test),
+                IMAGES_IN_ALL_PREVIEWS, SECONDS_TO_HOLD_AN_UPLOAD, getsizeof=lambda held: held.size
             )
         )
         # Cookies ignore the port, so two classes on one computer need different names.

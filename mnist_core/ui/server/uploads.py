@@ -11,7 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from mnist_core.data.loading import import_files
+from mnist_core.data.assembling import assemble
+from mnist_core.data.choices import ImportChoices
+from mnist_core.data.loading import scan_upload
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.opening import open_keras_file
 from mnist_core.reading.reader import in_picture
@@ -19,7 +21,7 @@ from mnist_core.ui.live.actions import Reply
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts.controls import too_large
 from mnist_core.ui.parts.images import preview
-from mnist_core.ui.site import PERSON_HEADER, Picture, Site
+from mnist_core.ui.site import PERSON_HEADER, Picture, Preview, Site
 
 CAMERA_FILE = "camera"  # As controls.js names a photo.
 MOST_FILES = 20_000
@@ -36,7 +38,8 @@ def read_picture(visit: Visit, files: dict[str, bytes]) -> Reply:
 
 
 def preview_data(visit: Visit, files: dict[str, bytes]) -> Reply:
-    visit.site.previews.put(visit.person, import_files(files))
+    scan, chosen = scan_upload(files), ImportChoices()
+    visit.site.previews.put(visit.person, Preview(scan, chosen, assemble(scan, chosen)))
     return Reply()
 
 

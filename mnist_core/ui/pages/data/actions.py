@@ -1,15 +1,18 @@
-"""Collecting drawings, and looking after data sets and models."""
+"""Collecting drawings, and looking after data sets."""
 
 from dataclasses import replace
 
 from mnist_core.classroom import collecting
+from mnist_core.data.assembling import assemble
+from mnist_core.data.choices import Framing, ImportChoices
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.choices import Strokes
-from mnist_core.lab.collection import class_names
+from mnist_core.lab.collection import as_drawings, class_names
 from mnist_core.lab.tuning import start_tuning
 from mnist_core.ui.live.actions import Reply, action, call, change
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.data.state import State
+from mnist_core.ui.site import Preview
 
 
 @action
@@ -48,30 +51,68 @@ def create_symbols(visit: Visit, names: str) -> Reply:
 
 
 @action
-def keep_import(visit: Visit, data_id: str, name: str, classes: str = "") -> Reply:
-    """Files such as IDX only number their classes, which can be given names here."""
-    data = visit.site.previews.get(visit.person)
-    if not data or data.id != data_id:
-        raise DigitLabError("That preview is not here any more. Choose the file again.")
-    names = class_names(classes) if classes.strip() else data.classes
-    if len(names) != len(data.classes):
-        raise DigitLabError(
-            f"There are {len(data.classes)} classes, but you gave {len(names)} names. Give one "
-            "for each, with commas between them."
-        )
-    data = replace(data, classes=names)
-    is_new = data.id not in visit.desk.datasets.imported_ids()
-    kept = visit.desk.keep_import(data, name.strip() or data.name)
+def choose_import(
+    visit: Visit,
+    preview: str,
+    labels: str | None = None,
+    framing: Framing | None = None,
+    invert: bool | None = None,
+    turn: bool | None = None,
+) -> None:
+    held = held_preview(visit, preview)
+    chosen = ImportChoices(
+        labels=labels or held.chosen.labels,
+        framing=framing or held.chosen.framing,
+        invert=held.chosen.invert if invert is None else invert,
+        turn=held.chosen.turn if turn is None else turn,
+    )
+    changed = replace(held, chosen=chosen, result=assemble(held.scan, chosen))
+    visit.site.previews.put(visit.person, changed)
+
+
+@action
+def keep_import(visit: Visit, preview: str, name: str, classes: str = "") -> Reply:
+    held, datasets = held_preview(visit, preview), visit.desk.datasets
+    data = assemble(held.scan, replace(held.chosen, classes=classes)).dataset
+    name, known = name.strip() or data.name, datasets.imported_ids().get(data.id)
+    if known:
+        kept = known
+    elif held.scan.saved and (drawings := as_drawings(data)):
+        visit.desk.check_room(drawings.images.nbytes)
+        kept = datasets.keep_drawings(name, data.classes, drawings)
+    else:
+        kept = visit.desk.keep_import(data, name)
     discard_import(visit)
     message = (
-        f"{kept} is now one of your data sets." if is_new else f"You have this already, as {kept}."
+        f"You have this already, as {kept}, so no copy was made."
+        if known
+        else f"{kept} is now one of your data sets."
     )
     return Reply(message, change=change(State, data=kept, tab="browse", label=0))
+
+
+def held_preview(visit: Visit, preview: str) -> Preview:
+    held = visit.site.previews.get(visit.person)
+    if not held or held.id != preview:
+        raise DigitLabError("That preview is not here any more. Choose the file again.")
+    return held
 
 
 @action
 def discard_import(visit: Visit) -> None:
     visit.site.previews.drop(visit.person)
+
+
+@action
+def rename_classes(visit: Visit, data: str, classes: str) -> Reply:
+    desk = visit.desk
+    with desk.lock:
+        renamed = desk.datasets.rename_classes(data, classes, desk.check_room)
+    desk.tidy()
+    settings = desk.choices.now.settings
+    if settings.data == data and settings.rare in renamed:
+        desk.choices.load_settings(settings.changed(rare=renamed[settings.rare]))
+    return Reply("The classes are renamed.", change=change(State, renaming=""))
 
 
 @action
@@ -83,8 +124,3 @@ def delete_data(visit: Visit, data: str) -> Reply:
 @action
 def tune(visit: Visit, model: str) -> None:
     start_tuning(visit.desk, model)
-
-
-@action
-def remove_model(visit: Visit, model: str) -> None:
-    visit.desk.models.remove(model)

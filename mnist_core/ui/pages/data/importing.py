@@ -1,93 +1,128 @@
-"""Bringing in a data set or a Keras model."""
+"""Bringing in a data set: choosing its files, and correcting what was guessed about them."""
+
+from collections import defaultdict
 
 from markupsafe import Markup
 
+from mnist_core.data.assembling import Import
 from mnist_core.data.dataset import Dataset
+from mnist_core.data.describing import FRAMINGS, sources_in_words, warnings_about
 from mnist_core.data.limits import MAX_NAME_LENGTH
-from mnist_core.ui.html import join, note, row, table, tag
+from mnist_core.data.names import as_typed
+from mnist_core.ui.html import NOTHING, join, note, notice, row, table, tag
 from mnist_core.ui.live.actions import FIELD, call
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.data import actions
 from mnist_core.ui.pages.data.browsing import sizes
-from mnist_core.ui.parts.actions import draw_with
-from mnist_core.ui.parts.controls import (
-    button,
-    form,
-    text_box,
-    upload,
-)
+from mnist_core.ui.parts.controls import button, checkbox, form, labelled, select, text_box, upload
 from mnist_core.ui.parts.images import gallery, pixels
+from mnist_core.ui.site import Preview
+from mnist_core.words import counted
 
 PREVIEWED_IMAGES = 8
+MOST_REASONS, MOST_FILES_LISTED = 20, 50
 
 
 def import_panel(visit: Visit) -> Markup:
-    if data := visit.site.previews.get(visit.person):
-        return preview(data)
+    if held := visit.site.previews.get(visit.person):
+        return preview(held)
     limit = visit.desk.limits.upload_megabytes
-    data_panel = tag(
+    return tag(
         "div.panel",
         tag("h2", "A data set"),
         tag(
             "p",
-            "A folder or zip with a folder of pictures for each class, an .npz file, IDX files, "
-            "or a CSV file with a label and 784 pixels in each row.",
+            "Pictures, with their classes in folders, in their names or in a table. Or CSV, "
+            "NumPy, IDX, Parquet or Teachable Machine files. A zip is fine too.",
         ),
         row(
             upload("Choose files", "data", limit, multiple=True),
             upload("Choose a folder", "data", limit, webkitdirectory=True),
         ),
-        note(f"Up to {limit} MB. You see a preview before anything is kept."),
-    )
-    return tag("div.columns", data_panel, model_panel(visit))
-
-
-def model_panel(visit: Visit) -> Markup:
-    opened = [model for model in visit.desk.models.saved.values() if not model.tuning]
-    rows = (
-        row(
-            tag("b", model.title),
-            button("Draw with it", call(draw_with, model=model.id)),
-            button("Remove", call(actions.remove_model, model=model.id)),
-        )
-        for model in opened
-    )
-    return tag(
-        "div.panel",
-        tag("h2", "A Keras model"),
-        tag(
-            "p",
-            "Open a .keras file that takes 28×28 images, to draw against it and look inside it.",
-        ),
-        row(upload("Open a model", "model", visit.desk.limits.upload_megabytes, accept=".keras")),
-        rows,
+        note(f"Up to {limit} MB. You see a preview, and can correct it, before anything is kept."),
     )
 
 
-def preview(data: Dataset) -> Markup:
-    how = (
-        "These look like drawings, so they are cropped and centred as yours are."
-        if data.framed
-        else "These look like ready-made images, so they are left as they are."
-    )
-    rows = []
-    for label, name in enumerate(data.classes):
-        images = data.train.images[data.train.labels == label]
-        rows.append((name, f"{len(images):,}", gallery(map(pixels, images[:PREVIEWED_IMAGES]))))
-    name_box = text_box("Name", "name", data.name, maxlength=MAX_NAME_LENGTH, key=data.id)
-    is_numbered = all(name.isdigit() for name in data.classes)
-    classes_box = is_numbered and text_box(
-        "Class names, in order", "classes", ", ".join(data.classes), key=f"classes {data.id}"
-    )
-    keeping = call(
-        actions.keep_import, data_id=data.id, name=FIELD, classes=FIELD if is_numbered else ""
-    )
+def preview(held: Preview) -> Markup:
+    data = held.result.dataset
+    is_unsure = held.scan.labelling.is_ambiguous and held.chosen.labels is None
     return join(
         tag("h2", "Preview"),
-        tag("p", sizes(data), " ", how),
-        row(
-            form(keeping, name_box, classes_box, submit="Keep it"),
-            button("Discard", call(actions.discard_import)),
-        ),
-        table(("Class", "Training images", "The first ones"), rows),
+        tag("p", sizes(data)),
+        is_unsure and notice("The classes could come from several places. Check this guess.", True),
+        (notice(warning, problem=True) for warning in warnings_about(held.result)),
+        tag("div.columns.preview", guesses(held), naming(held)),
+        left_out(held.result),
+        first_images(data),
     )
+
+
+def guesses(held: Preview) -> Markup:
+    choices, sources = held.result.choices, sources_in_words(held.scan)
+    # Resizing changes nothing in an image that has the right size.
+    offered = ("keep" if held.scan.look.is_ready else "resize", "crop", choices.framing)
+    framings = {key: words for key, words in FRAMINGS.items() if key in offered}
+    labelling = call(actions.choose_import, preview=held.id, labels=FIELD)
+    framing = call(actions.choose_import, preview=held.id, framing=FIELD)
+    inverting = call(actions.choose_import, preview=held.id, invert=FIELD)
+    turning = call(actions.choose_import, preview=held.id, turn=FIELD)
+    is_cropped = choices.framing == "crop"
+    return tag(
+        "div.panel",
+        labelled(
+            "Classes come from", select("Classes come from", labelling, sources, choices.labels)
+        ),
+        labelled("Images are", select("Images are", framing, framings, choices.framing)),
+        row(
+            checkbox("Swap dark and light", inverting, bool(choices.invert), disabled=is_cropped),
+            checkbox("Turn upright", turning, bool(choices.turn)),
+        ),
+        note(
+            "Cropping also makes the ink light on dark, as on the canvas."
+            if is_cropped
+            else "Drawings should be upright, and light on dark as on the canvas."
+        ),
+    )
+
+
+def naming(held: Preview) -> Markup:
+    data = held.result.dataset
+    classes = as_typed(data.classes)
+    return tag(
+        "div.panel",
+        form(
+            call(actions.keep_import, preview=held.id, name=FIELD, classes=FIELD),
+            text_box("Name", "name", data.name, maxlength=MAX_NAME_LENGTH, key=held.id),
+            text_box("Class names, in order", "classes", classes, key=f"{held.id} {classes}"),
+            button("Discard", call(actions.discard_import)),
+            submit="Keep it",
+        ),
+    )
+
+
+def left_out(result: Import) -> Markup:
+    if not result.left_out:
+        return NOTHING
+    by_reason = defaultdict(list)
+    for path, reason in result.left_out.items():
+        by_reason[reason].append(path)
+    lines = (
+        tag("li", tag("b", reason), " ", some_of(paths))
+        for reason, paths in list(by_reason.items())[:MOST_REASONS]
+    )
+    title = tag("summary", f"{counted(len(result.left_out), 'file')} left out")
+    return tag("details.left-out", title, tag("ul", lines))
+
+
+def some_of(paths: list[str]) -> str:
+    more = len(paths) - MOST_FILES_LISTED
+    return ", ".join(paths[:MOST_FILES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def first_images(data: Dataset) -> Markup:
+    rows = []
+    for label, name in enumerate(data.classes):
+        [places] = (data.train.labels == label).nonzero()
+        images = data.train.images[places[:PREVIEWED_IMAGES]]
+        rows.append((name, f"{len(places):,}", gallery(map(pixels, images))))
+    return table(("Class", "For training", "The first ones"), rows, ".first-images")

@@ -15,4 +15,6 @@ class State:
     """An image's index, or a drawing's id."""
     scored: tuple[str, str] | None = None
     """The model and the data whose score was asked for."""
+    renaming: str = ""
+    """The data set whose classes are being renamed."""
     asked: str = ""

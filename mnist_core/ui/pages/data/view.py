@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
+from mnist_core.data.names import as_typed
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.collection import Collection
 from mnist_core.lab.datasets import CLASS_DATA
@@ -79,11 +80,28 @@ def about(visit: Visit, state: State, name: str) -> Markup:
     )
     collection, names = datasets.collection(name), {each: each for each in datasets.names()}
     has_images = not collection or any(collection.counts())
-    return row(
+    is_own = datasets.is_deletable(name)
+    controls = row(
         select("Data set", change(State, data=FIELD, label=0, page=1), names, name),
         button("Train", call(train_on, data=name), ".primary"),
         has_images and download("Download", f"data?{urlencode({'name': name})}"),
+        is_own and button("Rename classes", change(State, renaming=name)),
         deleting,
+    )
+    is_renaming = is_own and state.renaming == name
+    return join(controls, is_renaming and renaming(name, datasets.classes_of(name)))
+
+
+def renaming(name: str, classes: tuple[str, ...]) -> Markup:
+    typed = as_typed(classes)
+    box = text_box("Class names, in order", "classes", typed, key=f"{name} {typed}")
+    return tag(
+        "div.panel",
+        row(
+            form(call(actions.rename_classes, data=name, classes=FIELD), box, submit="Rename"),
+            button("Cancel", change(State, renaming="")),
+        ),
+        note("Runs that you trained before keep the old names."),
     )
 
 

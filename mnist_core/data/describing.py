@@ -1,0 +1,61 @@
+"""What an import did, in words."""
+
+from collections import defaultdict
+
+from mnist_core.data.assembling import Import
+from mnist_core.data.found import GIVEN
+from mnist_core.data.names import listed, natural_order
+from mnist_core.data.scanning import Scan
+from mnist_core.words import counted
+
+MOST_FILES_PRINTED = 20
+FRAMINGS = {"keep": "Kept as they are", "crop": "Cropped and centred", "resize": "Only resized"}
+PLACES = {GIVEN: "The labels", "folder": "Folders", "name": "File names", "word": "File names"}
+
+
+def sources_in_words(scan: Scan) -> dict[str, str]:
+    """Each place that the classes could come from, with the first few that it would give."""
+    return {
+        source: f"{PLACES.get(source.partition('-')[0], 'A column')}: "
+        + listed(sorted(set(labels) - {""}, key=natural_order))
+        for source, labels in scan.labelling.sources.items()
+    }
+
+
+def warnings_about(done: Import) -> list[str]:
+    warnings, groups = [], defaultdict(list)
+    for name in done.dataset.classes:
+        groups[name.casefold().rstrip(".")].append(name)
+    if alike := [" and ".join(map(repr, names)) for names in groups.values() if len(names) > 1]:
+        warnings.append(
+            f"Some classes differ only in case or a full stop: {'; '.join(alike[:5])}"
+            f"{' and others' if alike[5:] else ''}. To join two, give them the same name."
+        )
+    if done.choices.invert and not done.dataset.framed:
+        warnings.append(
+            "Dark and light are swapped in these images, but will not be in pictures that you "
+            "give their model later. For drawings or shapes, crop them instead."
+        )
+    return warnings
+
+
+def report(scan: Scan, done: Import) -> str:
+    """For a terminal. It names each choice as `load_data` and the command do."""
+    data, choices, sources = done.dataset, done.choices, sources_in_words(scan)
+    lines = [
+        f"Imported {data.name}: {len(data.train):,} training and {len(data.test):,} test images.",
+        f"  labels: {choices.labels}",
+        *(f"    or {name} ({words})" for name, words in sources.items() if name != choices.labels),
+        f"  classes: {', '.join(choices.classes or ())}",
+        f"  framing: {choices.framing} ({FRAMINGS[choices.framing or 'keep'].lower()})",
+        f"  invert: {'on' if choices.invert else 'off'}",
+        f"  turn: {'on' if choices.turn else 'off'}",
+        *warnings_about(done),
+    ]
+    if left_out := list(done.left_out.items()):
+        lines.append(f"Left out {counted(len(left_out), 'file')}:")
+        lines.extend(f"  {path}: {reason}" for path, reason in left_out[:MOST_FILES_PRINTED])
+        if len(left_out) > MOST_FILES_PRINTED:
+            lines.append(f"  and {len(left_out) - MOST_FILES_PRINTED:,} more.")
+    # A file's name could hold a terminal's control codes.
+    return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

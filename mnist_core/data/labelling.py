@@ -1,0 +1,193 @@
+"""The places where each image's class may be written, and a guess at the right one."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES
+from mnist_core.data.found import GIVEN, Stack
+from mnist_core.data.from_pictures import is_picture
+from mnist_core.data.names import part_named, shared_start, tidy
+
+Labels = list[str]
+"""One for each image, or for each file. It is empty where there is none."""
+
+NEARLY_ALL = 0.9
+MOST_PLACES = 6
+"""Of folders within folders, or of words in a name."""
+UNLABELLED = re.compile(
+    r"(test(ing)?|(\w+_)?pred(ict|ictions?)?|unlabell?ed)[\W_]*(set|data|images?|imgs?)?\d*", re.I
+)
+BATCH = re.compile(r"(set|batch|part|fold|session|writer|user|person|subject)[\W_]*\d+", re.I)
+COUNTER = re.compile(r"-!-.*|[ ._-]*\(?\d+\)?$")  # Teachable Machine writes cat-!-3.
+WORD = re.compile(r"[^\W\d_]+|\d+")
+
+
+@dataclass(frozen=True)
+class Labelling:
+    sources: dict[str, Labels]
+    """The likeliest first."""
+    is_test: list[bool]
+    is_ambiguous: bool
+
+
+def labelling_of(stacks: Sequence[Stack]) -> Labelling:
+    folders, parts = without_parts([stack.path.split("/")[:-1] for stack in stacks])
+    is_test = [(stack.part or part) == "test" for stack, part in zip(stacks, parts, strict=True)]
+    in_folders, in_names = folder_sources(folders), name_sources(stacks, is_test)
+    by_path = in_folders | in_names
+    if in_folders and are_batches(next(iter(in_folders.values()))):
+        by_path = in_names | in_folders
+
+    def for_each_image(values: Sequence[object]) -> list:
+        pairs = zip(stacks, values, strict=True)
+        return [value for stack, value in pairs for _ in range(stack.count)]
+
+    columns = dict.fromkeys(source for stack in stacks for source in stack.labels)
+    in_tables = {
+        source: [
+            label for stack in stacks for label in stack.labels.get(source, [""] * stack.count)
+        ]
+        for source in columns
+    }
+    sources = {GIVEN: in_tables.pop(GIVEN)} if GIVEN in in_tables else {}
+    if not in_folders:
+        sources |= {name: each for name, each in in_tables.items() if could_be_classes(each)}
+    for source, labels in by_path.items():
+        sources[source] = for_each_image(without_strange_test(labels, is_test))
+    sources |= {name: each for name, each in in_tables.items() if could_be_classes(each)}
+    best = next(iter(sources), "")
+    is_ambiguous = best in in_names and has_rivals(in_names)
+    is_ambiguous |= best in in_tables and len(in_tables.keys() & sources.keys()) > 1
+    return Labelling(sources, for_each_image(is_test), is_ambiguous)
+
+
+def without_parts(paths: list[list[str]]) -> tuple[list[list[str]], list[str]]:
+    """Each path without folders such as train/, and the part that those name."""
+    inside = defaultdict(set)
+    for path in paths:
+        for depth, folder in enumerate(path):
+            inside[tuple(path[:depth])].add(folder)
+    # With only pictures in it, train/ may be a class beside car/.
+    parts_by_folder = {
+        (*above, folder): part_named(folder) or "test"
+        for above, folders in inside.items()
+        for has_only_parts in [all(map(part_named, folders))]
+        for folder in folders
+        if UNLABELLED.fullmatch(folder)
+        or (part_named(folder) and (has_only_parts or (*above, folder) in inside))
+    }
+    rests, parts = [], []
+    for path in paths:
+        named = [parts_by_folder.get(tuple(path[: depth + 1])) for depth in range(len(path))]
+        rests.append([tidy(folder) for folder, part in zip(path, named, strict=True) if not part])
+        parts.append(next(filter(None, reversed(named)), ""))
+    if parts.count("train") > parts.count(""):  # Beside train/ and test/, examples/ is no class.
+        rests = [rest if part else [] for rest, part in zip(rests, parts, strict=True)]
+    return rests, parts
+
+
+def folder_sources(paths: list[list[str]]) -> dict[str, Labels]:
+    """Deeper folders belong to the class above them, unless that only wraps or groups them."""
+    levels: list[Labels] = []
+    best = 0
+    while any(paths) and len(levels) < MOST_PLACES:
+        outer, inner, innermost = ([[*path, "", "", ""][d] for path in paths] for d in range(3))
+        counts = Counter(filter(None, outer))
+        [(largest, size)] = counts.most_common(1)
+        within = {below for above, below in zip(outer, inner, strict=True) if above == largest}
+        is_wrapping = size > NEARLY_ALL * counts.total() and bool(within - {""})
+        if len(counts) >= MIN_CLASSES:
+            classes = innermost if are_batches(inner) else inner
+            best += best == len(levels) and (is_wrapping or is_grouping(outer, classes))
+            levels.append(outer)
+        paths = [[] if is_wrapping and path[:1] != [largest] else path[1:] for path in paths]
+    order = sorted(range(len(levels)), key=lambda level: level != best)
+    return {numbered("folder", level): levels[level] for level in order}
+
+
+def is_grouping(outer: Labels, inner: Labels) -> bool:
+    """Whether the outer folders hold the same classes, as Set1/ and Set2/ each hold 0/ to 9/."""
+    pairs = {pair for pair in zip(outer, inner, strict=True) if all(pair)}
+    groups, classes = {above for above, _ in pairs}, {below for _, below in pairs}
+    if len(classes) < MIN_CLASSES or sum(map(bool, inner)) < NEARLY_ALL * sum(map(bool, outer)):
+        return False
+    if are_batches(outer):
+        return True
+    are_symbols = max(map(len, groups)) == 1 < max(map(len, classes))
+    are_alike = len(pairs) >= NEARLY_ALL * len(groups) * len(classes)
+    return are_alike and not are_symbols
+
+
+def are_batches(folders: Labels) -> bool:
+    return all(map(BATCH.fullmatch, set(folders) - {""}))
+
+
+def name_sources(stacks: Sequence[Stack], is_test: list[bool]) -> dict[str, Labels]:
+    """Each way of reading the files' names that sorts them differently."""
+    sources: dict[str, Labels] = {}
+    sortings, is_all_test = [], all(is_test)
+    for source, labels in readings_of_names(stacks):
+        counts = Counter[str]()
+        for stack, label, is_for_test in zip(stacks, labels, is_test, strict=True):
+            counts[label] += stack.count * (not is_for_test or is_all_test)
+        # A name that only one picture has, such as logo.png, is no class.
+        classes = {label for label, count in counts.items() if label and count > 1}
+        covered = sum(counts[label] for label in classes) / max(counts.total(), 1)
+        labels = [label if label in classes else "" for label in labels]
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
+        sorting = [numbers[label] for label in labels]
+        if MIN_CLASSES <= len(classes) <= MAX_CLASSES and covered > 0.8 and sorting not in sortings:
+            sources[source] = labels
+            sortings.append(sorting)
+    return sources
+
+
+def readings_of_names(stacks: Sequence[Stack]) -> Iterator[tuple[str, Labels]]:
+    names = [os.path.splitext(stack.path.rpartition("/")[2])[0] for stack in stacks]
+    if not all(is_picture(stack.path) for stack in stacks):
+        # A file for each class, such as full_numpy_bitmap_cat.npy.
+        start = len(shared_start(names, "_"))
+        if not any(GIVEN in stack.labels for stack in stacks):
+            yield "name", [without_part(name[start:], names) for name in names]
+        return
+    yield "name", [tidy(COUNTER.sub("", name)) for name in names]
+    if not any("-!-" in name for name in names):
+        words = [WORD.findall(tidy(name)) for name in names]
+        for place in range(MOST_PLACES):
+            yield f"word-{place + 1}", [own[place] if place < len(own) else "" for own in words]
+
+
+def without_part(name: str, names: Sequence[str]) -> str:
+    """cat_train.npy holds cats. Alone, train.npy holds trains, unless test.npy is beside it."""
+    rest = " ".join(word for word in re.split("[_ ]", name) if not part_named(word))
+    return tidy(rest or ("" if all(map(part_named, names)) else name))
+
+
+def has_rivals(sources: dict[str, Labels]) -> bool:
+    """In 3_17.png, 17 only counts the pictures. In ada_3_17.png, the class may be ada or 3."""
+    best, *others = ({label for label in labels if label} for labels in sources.values())
+    if not any(character.isdigit() for character in "".join(best)):
+        return False
+    is_one_word = all(len(WORD.findall(label)) == 1 for label in best)
+    has_fewest = all(len(other) > len(best) for other in others)
+    return bool(others) and not (is_one_word and (has_fewest or best == set("0123456789")))
+
+
+def without_strange_test(labels: Labels, is_test: list[bool]) -> Labels:
+    """A folder such as test/images/ is no class."""
+    pairs = list(zip(labels, is_test, strict=True))
+    taught = {label for label, is_for_test in pairs if label and not is_for_test}
+    if not taught or any(label in taught for label, is_for_test in pairs if is_for_test):
+        return labels
+    return ["" if is_for_test else label for label, is_for_test in pairs]
+
+
+def could_be_classes(labels: Labels) -> bool:
+    return MIN_CLASSES <= len(set(labels) - {""}) <= min(MAX_CLASSES, len(labels) / 2)
+
+
+def numbered(source: str, place: int) -> str:
+    return f"{source}-{place + 1}" if place else source
