@@ -246,12 +246,13 @@ def test_every_kind_of_picture_that_is_read_is_also_imported():
     assert "five" in import_files(drawings() | {"five/1.avif": content.getvalue()}).classes
 
 
-def test_train_and_test_folders_are_parts_only_when_classes_are_inside():
+def test_train_and_test_folders_are_parts_and_never_the_two_classes():
     files = {f"set/Train/{name}": data for name, data in drawings(count=3).items()}
     files |= {f"set/test/{name}": data for name, data in drawings(count=2).items()}
     dataset = import_files(files)
     assert (len(dataset.train), len(dataset.test)) == (6, 4)
-    assert import_files(drawings(["train", "test"])).classes == ("test", "train")
+    with pytest.raises(DigitLabError, match="no labels"):
+        import_files(drawings(["train", "test"]))
 
 
 def test_drawings_are_framed_as_they_will_be_when_read():
@@ -313,29 +314,23 @@ BAD_FILES = {
     "no files": {".DS_Store": b""},
     "a.zip is damaged": {"a.zip": zipped(drawings())[:-30]},
     "a.pdf.* cannot be imported": {"a.pdf": b"%PDF"},
-    "notes.txt in a.zip is not a picture": {"a.zip": zipped(drawings() | {"notes.txt": b"hi"})},
-    "square/9.png: .*not an image": drawings() | {"square/9.png": b"text"},
-    "square/9.png: .*blank": drawings() | {"square/9.png": png(np.zeros((50, 50), np.uint8))},
-    "circle/ in a.zip is empty": {"a.zip": zipped(drawings() | {"circle/": b""})},
     "subfolder for each": drawings(["only"]),
-    "has loose.png": drawings() | {"loose.png": png(X[0])},
     "1 to 60 characters": drawings(["a", "b" * 61]),
     "101 classes": {"a.npz": npz(x=np.zeros((101, 784)), y=range(101))},
     "1 class ": {"a.npz": npz(x=X, y=Y * 0)},
     "test images of '11'": {"a.npz": npz(x=X, y=Y, x_test=X[:1], y_test=[11])},
     "y.npy in a.npz .* Python objects": {"a.npz": npz(x=X, y=Y.astype(object))},
     "one label for each": {"a.npz": npz(x=X, y=Y[1:])},
-    "pixels from -1": {"a.npz": npz(x=X / 127.5 - 1, y=Y)},
+    "pixels from -2": {"a.npz": npz(x=X / 127.5 - 2, y=Y)},
     "pixels from nan": {"a.npz": npz(x=X * np.nan, y=Y)},
     "whole numbers or names": {"a.npz": npz(x=X, y=Y / 3)},
     "names 2 classes": {"a.npz": npz(x=X, y=Y, classes=["a", "b"])},
-    "no training images": {"a.npz": npz(pictures=X)},
-    "come in pairs": {"train-images-idx3-ubyte": idx(X)},
+    "a.npz has images, but no labels": {"a.npz": npz(pictures=X)},
+    "a file of labels beside": {"train-images-idx3-ubyte": idx(X)},
     "t10k-images.* not as long": IDX_FILES | {"t10k-images.idx3-ubyte": idx(X_TEST)[:-1]},
     "over 300,000 images": IDX_FILES | {"t10k-labels.idx1-ubyte": b"\0\0\x08\1\xff\xff\xff\xff"},
     "a.csv is not a table": {"a.csv": b"name,age\nAda,36\n"},
     "not UTF-8": {"a.csv": table(rows()).decode().encode("utf-16")},
-    "test.csv .* no label": {"train.csv": table(rows()), "test.csv": table([HEADER[1:]])},
     "Line 61 of a.csv has 3 values": {"a.csv": table([*rows(), [1, 0, 0]])},
     "Line 61 of a.csv has '256' as pixel 784": {"a.csv": table([*rows(), [*[0] * 784, 256]])},
     "no label, only '#REF!'": {"a.csv": table([*rows(), ["#REF!", *[0] * 784]])},

@@ -78,10 +78,11 @@ def assemble(scan: Scan, chosen: ImportChoices) -> Import:
 def source_of_labels(scan: Scan, chosen: str | None) -> str:
     sources = list(scan.labelling.sources)
     if not sources and not scan.saved:
+        hints = (f" {path} was left out. {reason}" for path, reason in scan.left_out.items())
         raise DigitLabError(
             f"{scan.origin} has images, but no labels for two or more classes. Use a subfolder for "
             "each class, names such as circle_1.png, a label column, or a file of labels beside "
-            "the images."
+            f"the images.{next(hints, '')}"
         )
     if chosen is not None and chosen not in (sources or [GIVEN]):
         raise DigitLabError(

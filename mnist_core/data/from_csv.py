@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import accumulate, dropwhile, islice
 from math import isqrt, nan
 
 import numpy as np
@@ -26,11 +26,12 @@ from mnist_core.images.pixels import IMAGE_SIDE
 
 PIXELS, FEWEST_PIXELS = IMAGE_SIDE**2, 8**2
 DELIMITERS = "\t;|, "  # In order of preference: between semicolons, a comma is a decimal point.
-ROW_NUMBER_HEADINGS = {"id", "index", "unnamed: 0"}
+ROW_NUMBER_HEADINGS = {"id", "imageid", "index", "unnamed: 0"}
 NO_VALUE = re.compile(r"|nan|NaN|-?inf|#?(n/a|N/A)|#[A-Z/0]+[!?]")  # As programs write a gap.
 NUMBER = re.compile(r"-?(?!0\d)\d{1,9}([.,]\d+)?([eE]\+\d+)?")  # But 007 is a name.
 MOST_TITLE_LINES, MOST_TITLE_CELLS = 50, 20
 CHARACTERS_AT_ONCE = 10_000_000
+LARGE_TABLE = 200_000_000  # In bytes.
 ONE_HOT_COLUMNS = 10
 
 
@@ -71,6 +72,10 @@ def from_csv(file: File) -> list[Array]:
 
 
 def read_table(file: File, layout: Layout) -> list[Array]:
+    if file.size > LARGE_TABLE or file.suffix == ".gz":  # Counting is far quicker than reading.
+        counts = accumulate(len(line) > FEWEST_PIXELS for line in lines_in(file))
+        for count in counts:
+            check_images(count - MOST_TITLE_LINES, file.path)
     labels, pieces = [], []
     for start, lines in pieces_of(file, layout.first.line - (not layout.has_header)):
         own, pixels = read_quickly(lines, layout) or read_row_by_row(lines, start, layout)
@@ -113,14 +118,14 @@ def read_quickly(lines: list[str], layout: Layout) -> tuple[list[str], np.ndarra
             decimal="," if has_decimal_commas else ".",
             header=None,
             converters={} if layout.label is None else {layout.label: str},
-            skipinitialspace=True,
+            skipinitialspace=b" " in content,
             na_filter=False,
-            low_memory=False,
         )
         pixels = table[layout.pixels].to_numpy()
         cells = [] if layout.label is None else table[layout.label].tolist()
         label_of = {cell: read_label(cell, "") for cell in set(cells)}
-        is_regular = table.shape[1] == len(layout.first.cells) and b"\0" not in content
+        beyond = table.iloc[:, len(layout.first.cells) :].to_numpy()
+        is_regular = np.all(beyond.astype(str) == "") and b"\0" not in content
         if is_regular and pixels.dtype.kind in "if" and are_pixels(pixels, layout):
             is_whole = pixels.dtype.kind == "i" and not layout.darkest
             kind = np.uint8 if is_whole else np.float16  # Precise enough for 256 shades.

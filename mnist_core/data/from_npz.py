@@ -1,6 +1,7 @@
 """NumPy's `.npz` and `.npy` files: other people's, and those that `saving` writes."""
 
 import zipfile
+from math import prod
 from tokenize import TokenError
 
 import numpy as np
@@ -23,7 +24,15 @@ def from_numpy(file: File) -> list[Array] | Dataset:
     if file.suffix == ".npy":
         check_memory(file.size, file.path)
         with file.open():
-            return [Array(file.path, read_array(file, file.path))]
+            values = read_array(file, file.path)
+        is_one_picture = values.ndim == 2 and 10 < len(values) == values.shape[1] != prod(
+            IMAGE_SHAPE
+        )
+        return (
+            [Array(file.path, values[np.newaxis] if is_one_picture else values)]
+            if values.ndim
+            else []
+        )
     arrays = read_arrays(file)
     if arrays.keys() >= SAVED_KEYS:
         return as_saved(arrays, file.path)

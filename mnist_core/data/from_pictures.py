@@ -5,7 +5,7 @@ import io
 import os
 from collections import defaultdict
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -78,7 +78,8 @@ def labels_in(table: File, by_stem: dict[str, list[str]]) -> dict[str, dict[str,
         return {}
     width = len(rows[len(rows) // 2])
     rows = [row + [""] * (width - len(row)) for row in rows if any(row[1:]) or width == 1]
-    named = [[picture_named(row[c], table, by_stem) for row in rows] for c in range(width)]
+    path_of = cache(partial(picture_named, table=table, by_stem=by_stem))
+    named = [[path_of(row[column]) for row in rows] for column in range(width)]
     # Row numbers may happen to match 1.png and 2.png, so whole names count for more.
     column = max(range(width), key=lambda c: (is_picture(rows[-1][c]), len(set(named[c]))))
     paths = named[column]
@@ -86,9 +87,10 @@ def labels_in(table: File, by_stem: dict[str, list[str]]) -> dict[str, dict[str,
         return {}
     first = next(place for place, path in enumerate(paths) if path)
     headings = next((row for row in reversed(rows[:first]) if not is_picture(row[column])), None)
+    part = {"part": part_in(table.path)}
     others = {c: headings[c] if headings else str(c + 1) for c in range(width) if c != column}
     return {
-        path: {"part": part_in(table.path)} | by_source(row, others)
+        path: part | by_source(row, others)
         for path, row in zip(paths, rows, strict=True)
         if path and others
     }

@@ -2,11 +2,10 @@
 
 import os
 import re
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import SequenceMatcher
-
-import numpy as np
 
 from mnist_core.data.dataset import Dataset
 from mnist_core.data.found import GIVEN, Found, NotData, Stack
@@ -45,11 +44,7 @@ def gather(files: list[File], origin: str) -> Found:
         if found.saved or sum(stack.count for stack in found.stacks) > pictures:
             used = {file.path for file in own} | name_classes(found, files)
             unused = [file.path for file in files if file.path not in used]
-            # As a refusal, a reason begins with its file's name and ends with advice.
-            for path, refusal in found.left_out.items():
-                found.left_out[path] = (
-                    refusal.replace(path, "It", 1).partition(". ")[0].rstrip(".") + "."
-                )
+            found.left_out = {path: in_short(why, path) for path, why in found.left_out.items()}
             found.left_out |= dict.fromkeys(unused, "The images are in other files.")
             return found
     if pictures:
@@ -61,8 +56,20 @@ def gather(files: list[File], origin: str) -> Found:
     )
 
 
+def in_short(refusal: str, path: str) -> str:
+    """For a list of files, without the file's name or the advice."""
+    return (
+        refusal.replace(f"{path} is", "It is", 1)
+        .replace(f"{path} has", "It has", 1)
+        .partition(". ")[0]
+        .rstrip(".")
+        + "."
+    )
+
+
 def read_all(reader: Reader, files: list[File], origin: str) -> Found:
     found, arrays, saved = Found(), list[Array](), list[Dataset]()
+    size = 0
     for file in files:
         try:
             content = reader(file)
@@ -76,8 +83,9 @@ def read_all(reader: Reader, files: list[File], origin: str) -> Found:
                 found.stacks.append(each)
             else:
                 arrays.append(each)
+                size += each.values.nbytes
         check_images(len(found.stacks), origin)
-        check_memory(sum(array.values.nbytes for array in arrays), origin)
+        check_memory(size, origin)
         if len(saved) + bool(saved and arrays) > 1:
             raise several_sets([each.path for each in files], origin)
     if saved:
@@ -108,6 +116,7 @@ def found_in(dataset: Dataset) -> Found:
 def pair_up(arrays: list[Array], found: Found) -> None:
     """Labels go with images of the same part and number, and of those, the most like in name."""
     images, spare = [], []
+    seen = set()  # Unpacking often leaves the packed copy beside the new one.
     for array in arrays:
         if array.key and LISTS_CLASSES.fullmatch(array.key):
             found.classes = tuple(texts(array.values, array.path))
@@ -122,21 +131,17 @@ def pair_up(arrays: list[Array], found: Found) -> None:
         ]
         near = [y for y in near if is_named_labels(y) or y.values.shape[:1] == x.values.shape[:1]]
         y = max(near, key=lambda labels: kinship(x, labels), default=None)
-        if any(is_copy(x, other) for other in images[: images.index(x)]):  # As beside its .gz.
+        if (content := (x.part, x.values.shape, zlib.crc32(x.values.ravel()))) in seen:
             found.left_out[x.title] = "It is a copy of another file."
             spare = [each for each in spare if each is not y]
             continue
+        seen.add(content)
         origin = x.path if not y or y.path == x.path else f"{x.path} with {y.path}"
         labels = y.values if y else None
         stacks = from_arrays(x.values, labels, origin, found.classes, x.part)
         found.stacks += [replace(stack, path=x.path if y else x.title) for stack in stacks]
         spare = [each for each in spare if each is not y]
     found.left_out |= {y.title: f"{y.title} has no images to go with it." for y in spare}
-
-
-def is_copy(one: Array, other: Array) -> bool:
-    is_alike = one.part == other.part and np.array_equal(one.values[:1], other.values[:1])
-    return is_alike and np.array_equal(one.values, other.values)
 
 
 def is_named_labels(array: Array) -> bool:

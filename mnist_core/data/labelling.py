@@ -5,14 +5,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES
 from mnist_core.data.found import GIVEN, Stack
-from mnist_core.data.from_pictures import is_picture
+from mnist_core.data.from_pictures import is_picture, stem_of
 from mnist_core.data.names import part_named, shared_start, tidy
 
 Labels = list[str]
 """One for each image, or for each file. It is empty where there is none."""
+
+Value = TypeVar("Value")
 
 NEARLY_ALL = 0.9
 MOST_PLACES = 6
@@ -37,31 +40,41 @@ def labelling_of(stacks: Sequence[Stack]) -> Labelling:
     folders, parts = without_parts([stack.path.split("/")[:-1] for stack in stacks])
     is_test = [(stack.part or part) == "test" for stack, part in zip(stacks, parts, strict=True)]
     in_folders, in_names = folder_sources(folders), name_sources(stacks, is_test)
-    by_path = in_folders | in_names
-    if in_folders and are_batches(next(iter(in_folders.values()))):
-        by_path = in_names | in_folders
-
-    def for_each_image(values: Sequence[object]) -> list:
-        pairs = zip(stacks, values, strict=True)
-        return [value for stack, value in pairs for _ in range(stack.count)]
-
-    columns = dict.fromkeys(source for stack in stacks for source in stack.labels)
-    in_tables = {
-        source: [
-            label for stack in stacks for label in stack.labels.get(source, [""] * stack.count)
-        ]
-        for source in columns
+    by_path = {
+        source: for_each_image(stacks, without_strange_test(labels, is_test))
+        for source, labels in (in_folders | in_names).items()
     }
-    sources = {GIVEN: in_tables.pop(GIVEN)} if GIVEN in in_tables else {}
-    if not in_folders:
-        sources |= {name: each for name, each in in_tables.items() if could_be_classes(each)}
-    for source, labels in by_path.items():
-        sources[source] = for_each_image(without_strange_test(labels, is_test))
-    sources |= {name: each for name, each in in_tables.items() if could_be_classes(each)}
-    best = next(iter(sources), "")
-    is_ambiguous = best in in_names and has_rivals(in_names)
-    is_ambiguous |= best in in_tables and len(in_tables.keys() & sources.keys()) > 1
-    return Labelling(sources, for_each_image(is_test), is_ambiguous)
+    in_tables = table_sources(stacks)
+    sources = by_path | in_tables
+
+    outer = next(iter(in_folders), "")
+    are_classes = outer and not are_batches(in_folders[outer]) and could_be_classes(by_path[outer])
+    ranked = [GIVEN, *(in_folders if are_classes else []), *in_tables, "name", *sources]
+    order = [source for source in dict.fromkeys(ranked) if source in sources]
+    best = next(iter(order), "")
+    if best in in_names:
+        is_ambiguous = has_rivals(stacks, in_names) or bool(
+            outer and not are_batches(in_folders[outer])
+        )
+    elif best in in_folders:
+        is_ambiguous = are_batches(in_folders[best]) and len(order) > 1
+    else:
+        is_ambiguous = best != GIVEN and len(in_tables) > 1
+    in_order = {source: sources[source] for source in order}
+    return Labelling(in_order, for_each_image(stacks, is_test), is_ambiguous)
+
+
+def for_each_image(stacks: Sequence[Stack], values: Sequence[Value]) -> list[Value]:
+    return [value for stack, value in zip(stacks, values, strict=True) for _ in range(stack.count)]
+
+
+def table_sources(stacks: Sequence[Stack]) -> dict[str, Labels]:
+    sources = {}
+    for source in dict.fromkeys(source for stack in stacks for source in stack.labels):
+        labels = [each for stack in stacks for each in stack.labels.get(source, [""] * stack.count)]
+        if source == GIVEN or could_be_classes(labels):
+            sources[source] = labels
+    return sources
 
 
 def without_parts(paths: list[list[str]]) -> tuple[list[list[str]], list[str]]:
@@ -82,7 +95,13 @@ def without_parts(paths: list[list[str]]) -> tuple[list[list[str]], list[str]]:
     rests, parts = [], []
     for path in paths:
         named = [parts_by_folder.get(tuple(path[: depth + 1])) for depth in range(len(path))]
-        rests.append([tidy(folder) for folder, part in zip(path, named, strict=True) if not part])
+        rests.append(
+            [
+                tidy(folder)
+                for folder, part in zip(path, named, strict=True)
+                if tidy(folder) and not part
+            ]
+        )
         parts.append(next(filter(None, reversed(named)), ""))
     if parts.count("train") > parts.count(""):  # Beside train/ and test/, examples/ is no class.
         rests = [rest if part else [] for rest, part in zip(rests, parts, strict=True)]
@@ -166,11 +185,15 @@ def without_part(name: str, names: Sequence[str]) -> str:
     return tidy(rest or ("" if all(map(part_named, names)) else name))
 
 
-def has_rivals(sources: dict[str, Labels]) -> bool:
+def has_rivals(stacks: Sequence[Stack], sources: dict[str, Labels]) -> bool:
     """In 3_17.png, 17 only counts the pictures. In ada_3_17.png, the class may be ada or 3."""
     best, *others = ({label for label in labels if label} for labels in sources.values())
     if not any(character.isdigit() for character in "".join(best)):
         return False
+    if all(
+        is_picture(each.path) and stem_of(each.path.rpartition("/")[2]) in best for each in stacks
+    ):
+        return True  # A bare number may only count the pictures.
     is_one_word = all(len(WORD.findall(label)) == 1 for label in best)
     has_fewest = all(len(other) > len(best) for other in others)
     return bool(others) and not (is_one_word and (has_fewest or best == set("0123456789")))
@@ -186,7 +209,7 @@ def without_strange_test(labels: Labels, is_test: list[bool]) -> Labels:
 
 
 def could_be_classes(labels: Labels) -> bool:
-    return MIN_CLASSES <= len(set(labels) - {""}) <= min(MAX_CLASSES, len(labels) / 2)
+    return MIN_CLASSES <= len(set(labels) - {""}) <= MAX_CLASSES
 
 
 def numbered(source: str, place: int) -> str:

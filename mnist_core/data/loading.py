@@ -66,7 +66,7 @@ def load_data(
     if labels is None and scanned.labelling.is_ambiguous:
         ways = "; ".join(f"{key} ({words})" for key, words in sources_in_words(scanned).items())
         raise DigitLabError(
-            f"The classes of {origin} could come from several places. Choose one with --labels, "
+            f"The classes of {origin} are not clear. Choose where they come from with --labels, "
             f"or with labels= in load_data: {ways}."
         )
     done = assemble(scanned, chosen)

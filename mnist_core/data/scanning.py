@@ -51,7 +51,9 @@ class Scan:
 def scan(found: Found, name: str, origin: str, may_be_cropped: bool) -> Scan:
     check_images(sum(stack.count for stack in found.stacks), origin)
     look, left_out = look_of(sample_of(found.stacks, origin)), dict(found.left_out)
-    is_cropped_now = look.needs_cropping or (may_be_cropped and not look.is_small)
+    is_cropped_now = not found.saved and (
+        look.needs_cropping or (may_be_cropped and not look.is_small)
+    )
     stacks, resized, cropped = [], [np.empty((0, *IMAGE_SHAPE), np.uint8)], []
     for stack in found.stacks:
         try:

@@ -10,6 +10,7 @@ from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE, Pixels
 from mnist_core.images.symbols import FAINTEST_INK, contrast_with_paper, edge_of, is_drawing
 
 SMALL_SIDE = 32
+MOSTLY_DRAWN = 0.66  # Nearly every drawing passes for one, but so do half of some photos.
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def look_of(sample: Sequence[Pixels]) -> Look:
 
     is_ready = most(lambda picture: picture.shape == IMAGE_SHAPE, sample)
     is_like_mnist = most(is_placed_like_mnist)
-    is_drawn = is_like_mnist or most(is_drawing)
+    is_drawn = is_like_mnist or sum(map(is_drawing, marked)) > MOSTLY_DRAWN * len(marked)
     has_dark_ink = is_drawn and most(lambda picture: np.median(edge_of(picture)) > picture.mean())
     # Whoever made such images has placed them already, and others' models have learned them so.
     is_finished = is_like_mnist or (is_ready and not has_dark_ink and most(fills_its_frame))

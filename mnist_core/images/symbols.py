@@ -13,7 +13,7 @@ WORKING_SIDE = 700
 THUMBNAIL_SIDE = 40  # Too small to show the light changing across the paper.
 TINY_SIDE = 16
 BROAD = 0.33  # A mark's width as a share of the whole symbol's. Strokes are narrower.
-BODY = 0.25  # The same, for the middle of a thing in a photo.
+BODY = 0.2  # The same, for the middle of a thing in a photo.
 FAINTEST_INK = 12  # In shades of grey. Anything fainter is the paper's grain.
 
 
@@ -109,17 +109,22 @@ def is_drawing(picture: Pixels) -> bool:
     widest = 2 * cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 5).max()
     is_clean = np.mean(contrast < contrast.max() / 8) > 0.55
     is_strokes = is_clean and widest < BROAD * extent and not has_a_body(picture, marked)
-    return bool(is_strokes) or is_filled_shape(picture)
+    return bool(is_strokes) or is_bold_print(picture) or is_filled_shape(picture)
+
+
+def is_bold_print(picture: Pixels) -> bool:
+    """Marks of any width, nearly all at full strength, with much plain paper around them."""
+    difference = np.abs(picture - np.median(edge_of(picture)))
+    ink = difference[difference >= difference.max() / 2]
+    return bool(np.mean(difference < FAINTEST_INK) > 0.7 and np.median(ink) > 0.8 * ink.max())
 
 
 def has_a_body(picture: Pixels, marked: Pixels) -> bool:
-    """Fingers pass for strokes, but they lead to a broad palm of the same shade."""
-    if not marked.any():
-        return False
-    shades = cv2.resize(picture, marked.shape[::-1], interpolation=cv2.INTER_AREA).astype(float)
-    ink, paper = np.median(shades[marked > 0]), np.median(shades[marked == 0])
-    like_ink = (np.abs(shades - ink) < np.abs(shades - paper)).astype(np.uint8)
-    depth = cv2.distanceTransform(np.pad(like_ink, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    height, width = depth.shape
-    middle = depth[height // 4 : height * 3 // 4 + 1, width // 4 : width * 3 // 4 + 1]
-    return bool(2 * middle.max() > BODY * max(cv2.boundingRect(marked)[2:]))
+    """In a photo of a thing, fingers or edges pass for strokes. But its middle is broad."""
+    shades = cv2.resize(picture, marked.shape[::-1], interpolation=cv2.INTER_AREA)
+    middle = tuple(slice(side // 4, side * 3 // 4 + 1) for side in shades.shape)
+    level, _ = cv2.threshold(shades[middle], 0, 1, cv2.THRESH_OTSU)
+    thing = ((shades > level) != (np.median(shades) > level)).astype(np.uint8)
+    depth = cv2.distanceTransform(np.pad(thing, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    is_shadow = edge_of(thing).mean() > 0.4
+    return not is_shadow and 2 * depth[middle].max() > BODY * max(cv2.boundingRect(marked)[2:])

@@ -49,9 +49,9 @@ def preview(held: Preview) -> Markup:
     return join(
         tag("h2", "Preview"),
         tag("p", sizes(data)),
-        is_unsure and notice("The classes could come from several places. Check this guess.", True),
+        is_unsure and notice("It is not clear where the classes come from. Check the guess.", True),
         (notice(warning, problem=True) for warning in warnings_about(held.result)),
-        tag("div.columns.preview", guesses(held), naming(held)),
+        tag("div.columns.fields", guesses(held), naming(held)),
         left_out(held.result),
         first_images(data),
     )

@@ -96,10 +96,12 @@ def renaming(name: str, classes: tuple[str, ...]) -> Markup:
     typed = as_typed(classes)
     box = text_box("Class names, in order", "classes", typed, key=f"{name} {typed}")
     return tag(
-        "div.panel",
-        row(
-            form(call(actions.rename_classes, data=name, classes=FIELD), box, submit="Rename"),
+        "div.panel.fields",
+        form(
+            call(actions.rename_classes, data=name, classes=FIELD),
+            box,
             button("Cancel", change(State, renaming="")),
+            submit="Rename",
         ),
         note("Runs that you trained before keep the old names."),
     )
