@@ -247,6 +247,13 @@ def test_dark_filled_shapes_are_as_the_canvas_would_give_them(radius, grain, ran
             assert np.corrcoef(image.ravel(), later.ravel())[0, 1] > 0.97
 
 
+def test_photos_of_a_room_are_not_taken_for_drawings(random):
+    room = np.full((200, 200), 200, np.uint8)
+    room[90:], room[:, 60:64], room[40:44] = 120, 20, 20
+    photo = np.uint8(room + random.normal(0, 3, room.shape).clip(-9, 9))
+    assert not import_files({"a/1.png": png(photo), "b/1.png": png(photo.T)}).framed
+
+
 def test_doodles_that_fill_their_frame_are_not_cropped_again():
     doodles = np.array([cv2.resize(x[3:25, 3:25], (28, 28)) for x in X])
     data = load_data(((doodles, Y), (doodles, Y)))

@@ -21,7 +21,7 @@ from mnist_core.data.sources import File
 from mnist_core.errors import DigitLabError
 
 MOST_ILLUSTRATIONS = 50
-"""More pictures than this are the data, whatever else is beside them."""
+"""More pictures than this are taken for the data, if the files beside them cannot be read."""
 SAYS_LABELS = re.compile(r"label|target|(?<![a-z])y(?![a-z])|^y(train|test)", re.I)
 LISTS_CLASSES = re.compile(r"mapping|class_?map|class_?names|classes", re.I)
 
@@ -38,8 +38,13 @@ def gather(files: list[File], origin: str) -> Found:
         (from_csv, [file for file in files if is_table(file.name)]),
     ]
     refusals: dict[str, str] = {}
-    for reader, own in kinds if pictures <= MOST_ILLUSTRATIONS else []:
-        found = read_all(reader, own, origin)
+    for reader, own in kinds:
+        try:
+            found = read_all(reader, own, origin)
+        except DigitLabError:
+            if pictures <= MOST_ILLUSTRATIONS:
+                raise
+            continue
         refusals |= found.left_out
         if found.saved or sum(stack.count for stack in found.stacks) > pictures:
             used = {file.path for file in own} | name_classes(found, files)
@@ -91,11 +96,19 @@ def read_all(reader: Reader, files: list[File], origin: str) -> Found:
     if saved:
         return replace(found_in(saved[0]), left_out=found.left_out)
     pair_up(arrays, found)
-    trained = [stack.path for stack in found.stacks if stack.part == "train" and stack.labels]
-    sets = {(os.path.dirname(path), set_name(os.path.basename(path))): path for path in trained}
+    check_one_set(found.stacks if arrays else [], origin)
+    return found
+
+
+def check_one_set(stacks: list[Stack], origin: str) -> None:
+    """A set may be several tables, but has only one name and one place for its training part."""
+    sets = {
+        (os.path.dirname(stack.path), set_name(os.path.basename(stack.path))): stack.path
+        for stack in stacks
+        if stack.labels and (stack.part == "train" or not (stack.part or is_table(stack.path)))
+    }
     if len(sets) > 1 and not all(part_in(folder) for folder, _ in sets):
         raise several_sets(list(sets.values()), origin)
-    return found
 
 
 def several_sets(paths: list[str], origin: str) -> DigitLabError:
@@ -131,7 +144,7 @@ def pair_up(arrays: list[Array], found: Found) -> None:
         ]
         near = [y for y in near if is_named_labels(y) or y.values.shape[:1] == x.values.shape[:1]]
         y = max(near, key=lambda labels: kinship(x, labels), default=None)
-        if (content := (x.part, x.values.shape, zlib.crc32(x.values.ravel()))) in seen:
+        if (content := (x.part, x.values.shape, zlib.crc32(x.values.ravel().data))) in seen:
             found.left_out[x.title] = "It is a copy of another file."
             spare = [each for each in spare if each is not y]
             continue

@@ -47,7 +47,7 @@ def part_in(path: str) -> str:
 def set_name(file_name: str) -> str:
     """What a set's files all start with, such as "emnist-letters". MNIST's have nothing."""
     roles = "train|test|t10k|images|imgs|labels|mapping|classmap|(?<![a-z])[xy](?![a-z])"
-    return re.split(roles, file_name.lower())[0].strip("-_. ")
+    return re.split(roles, re.sub("^[xy][-_]", "", file_name.lower()))[0].strip("-_. ")
 
 
 def shared_start(names: Sequence[str], separator: str) -> str:

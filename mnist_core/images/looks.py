@@ -7,10 +7,18 @@ import cv2
 import numpy as np
 
 from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE, Pixels
-from mnist_core.images.symbols import FAINTEST_INK, contrast_with_paper, edge_of, is_drawing
+from mnist_core.images.symbols import (
+    BROAD,
+    FAINTEST_INK,
+    contrast_with_paper,
+    edge_of,
+    is_filled_shape,
+    widths_in,
+)
 
-SMALL_SIDE = 32
-MOSTLY_DRAWN = 0.66  # Nearly every drawing passes for one, but so do half of some photos.
+TINY_SIDE, SMALL_SIDE = 16, 32
+UNEVEN = 0.2  # How much paper may vary in shade, as a share of the ink's contrast.
+MOSTLY_DRAWN = 0.66  # Nearly every drawing passes for one, but so do some photos.
 
 
 @dataclass(frozen=True)
@@ -75,3 +83,32 @@ def fills_its_frame(picture: Pixels) -> bool:
         abs(middle - IMAGE_SIDE / 2) for middle in (left + width / 2, top + height / 2)
     )
     return max(width, height) >= 19 and off_centre <= 2.5
+
+
+def is_drawing(picture: Pixels) -> bool:
+    """Whether this is strokes or a filled shape on clean paper, unlike a shirt or a cat."""
+    contrast = contrast_with_paper(picture)
+    clean = np.mean(contrast < contrast.max() / 8)
+    if max(picture.shape) <= TINY_SIDE:  # At this size every stroke is broad and blurred.
+        return bool(clean > 0.4)
+    marked = (contrast > contrast.max() / 5).astype(np.uint8)
+    extent = max(cv2.boundingRect(marked)[2:])
+    is_strokes = clean > 0.55 and widths_in(marked).max() < BROAD * extent
+    if is_strokes and not is_a_scene(picture, marked, float(contrast.max())):
+        return True
+    return is_bold_print(picture) or is_filled_shape(picture)
+
+
+def is_a_scene(picture: Pixels, marked: Pixels, strongest: float) -> bool:
+    """In any photo, edges and fingers pass for strokes. But what lies between them is not paper."""
+    shades = cv2.resize(picture, marked.shape[::-1], interpolation=cv2.INTER_AREA)
+    middle = tuple(slice(side // 6, side * 5 // 6 + 1) for side in shades.shape)
+    paper = shades[middle][marked[middle] == 0]
+    return not paper.size or bool(np.ptp(np.percentile(paper, (10, 90))) > UNEVEN * strongest)
+
+
+def is_bold_print(picture: Pixels) -> bool:
+    """Marks of any width, nearly all at full strength, with much plain paper around them."""
+    difference = np.abs(picture - np.median(edge_of(picture)))
+    ink = difference[difference >= difference.max() / 2]
+    return bool(np.mean(difference < FAINTEST_INK) > 0.7 and np.median(ink) > 0.8 * ink.max())

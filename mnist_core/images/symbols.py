@@ -11,9 +11,7 @@ from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
 
 WORKING_SIDE = 700
 THUMBNAIL_SIDE = 40  # Too small to show the light changing across the paper.
-TINY_SIDE = 16
 BROAD = 0.33  # A mark's width as a share of the whole symbol's. Strokes are narrower.
-BODY = 0.2  # The same, for the middle of a thing in a photo.
 FAINTEST_INK = 12  # In shades of grey. Anything fainter is the paper's grain.
 
 
@@ -80,14 +78,21 @@ def edge_of(picture: Pixels) -> Pixels:
     return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
+def widths_in(marked: Pixels) -> Floats:
+    """At the middle of each mark, how wide it is."""
+    return 2 * cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 5)
+
+
 def is_filled_shape(picture: Pixels) -> bool:
     """A broad patch of one shade on plain paper. A sheet on a desk has marks inside its outline."""
     paper = np.full_like(picture, np.median(edge_of(picture)))
     difference = cv2.absdiff(picture, paper)
     strongest = int(difference.max())
     marked = (difference > strongest // 2).astype(np.uint8)
-    depth = cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 3).max()
-    if 2 * depth < BROAD * max(cv2.boundingRect(marked)[2:]) or edge_of(marked).mean() > 0.25:
+    if (
+        widths_in(marked).max() < BROAD * max(cv2.boundingRect(marked)[2:])
+        or edge_of(marked).mean() > 0.25
+    ):
         return False
     outlines, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     filled = cv2.drawContours(marked, outlines, -1, (1,), cv2.FILLED)
@@ -97,34 +102,3 @@ def is_filled_shape(picture: Pixels) -> bool:
         return False
     smooth = cv2.medianBlur(difference, 3) if max(picture.shape) > THUMBNAIL_SIDE else difference
     return bool(np.ptp(smooth[inside]) < strongest / 8 and smooth[outside].max() < strongest / 4)
-
-
-def is_drawing(picture: Pixels) -> bool:
-    """Whether this is strokes or a filled shape on clean paper, unlike a shirt or a cat."""
-    contrast = contrast_with_paper(picture)
-    if max(picture.shape) <= TINY_SIDE:  # At this size every stroke is broad and blurred.
-        return bool(np.mean(contrast < contrast.max() / 8) > 0.4)
-    marked = (contrast > contrast.max() / 5).astype(np.uint8)
-    extent = max(cv2.boundingRect(marked)[2:])
-    widest = 2 * cv2.distanceTransform(np.pad(marked, 1), cv2.DIST_L2, 5).max()
-    is_clean = np.mean(contrast < contrast.max() / 8) > 0.55
-    is_strokes = is_clean and widest < BROAD * extent and not has_a_body(picture, marked)
-    return bool(is_strokes) or is_bold_print(picture) or is_filled_shape(picture)
-
-
-def is_bold_print(picture: Pixels) -> bool:
-    """Marks of any width, nearly all at full strength, with much plain paper around them."""
-    difference = np.abs(picture - np.median(edge_of(picture)))
-    ink = difference[difference >= difference.max() / 2]
-    return bool(np.mean(difference < FAINTEST_INK) > 0.7 and np.median(ink) > 0.8 * ink.max())
-
-
-def has_a_body(picture: Pixels, marked: Pixels) -> bool:
-    """In a photo of a thing, fingers or edges pass for strokes. But its middle is broad."""
-    shades = cv2.resize(picture, marked.shape[::-1], interpolation=cv2.INTER_AREA)
-    middle = tuple(slice(side // 4, side * 3 // 4 + 1) for side in shades.shape)
-    level, _ = cv2.threshold(shades[middle], 0, 1, cv2.THRESH_OTSU)
-    thing = ((shades > level) != (np.median(shades) > level)).astype(np.uint8)
-    depth = cv2.distanceTransform(np.pad(thing, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    is_shadow = edge_of(thing).mean() > 0.4
-    return not is_shadow and 2 * depth[middle].max() > BODY * max(cv2.boundingRect(marked)[2:])

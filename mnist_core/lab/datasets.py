@@ -65,8 +65,11 @@ class Datasets:
     def as_trained_on(self, data: DataSummary) -> Dataset:
         """A run's data. After an Undo, its collection may be just as it was again."""
         collection = self.collection(data.name)
-        if collection and collection.is_trainable and collection.dataset().id == data.id:
-            return collection.dataset()
+        if collection and collection.is_trainable:
+            now = collection.dataset()
+            then = now if now.classes == data.classes else replace(now, classes=data.classes)
+            if then.id == data.id:
+                return then
         return self.frozen.load(data)
 
     def keep_import(self, data: Dataset, wanted_name: str) -> str:
