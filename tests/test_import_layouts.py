@@ -83,7 +83,8 @@ HUGGING_FACE = {"huggingface": json.dumps({"info": {"features": {"label": {"name
 # Each gives X and Y exactly.
 WHOLE = {
     "two writers": lambda: pictures("Set{half}/{y}/{n}.png"),
-    "sizes of writers": lambda: pictures("big/Set{half}/{y}/{n}.png"),
+    "sizes of writers": lambda: pictures("{half}0px/Set1/{y}/{n}.png"),
+    "writers by name": lambda: pictures("{half}nd/images/{y}/{n}.png"),
     "batches in classes": lambda: pictures("{y}/batch{half}/{n}.png"),
     "test beside classes": lambda: pictures("{y}/{n}.png") | pictures("test/{n}.png"),
     "test in a folder": lambda: pictures("train/{y}/{n}.png") | pictures("test/all/{n}.png"),

@@ -17,7 +17,7 @@ Labels = list[str]
 
 Value = TypeVar("Value")
 
-NEARLY_ALL = 0.9
+NEARLY_ALL, MOSTLY, SOME = 0.9, 0.7, 0.2
 MOST_PLACES = 6
 """Of folders within folders, or of words in a name."""
 UNLABELLED = re.compile(
@@ -25,6 +25,7 @@ UNLABELLED = re.compile(
 )
 BATCH = re.compile(r"(set|batch|part|fold|session|writer|user|person|subject)[\W_]*\d+", re.I)
 COUNTER = re.compile(r"-!-.*|[ ._-]*\(?\d+\)?$")  # Teachable Machine writes cat-!-3.
+NUMBERED = re.compile(r"\D+\d+")
 WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -39,7 +40,8 @@ class Labelling:
 def labelling_of(stacks: Sequence[Stack]) -> Labelling:
     folders, parts = without_parts([stack.path.split("/")[:-1] for stack in stacks])
     is_test = [(stack.part or part) == "test" for stack, part in zip(stacks, parts, strict=True)]
-    in_folders, in_names = folder_sources(folders), name_sources(stacks, is_test)
+    in_folders, are_folders_in_doubt = folder_sources(folders)
+    in_names = name_sources(stacks, is_test)
     by_path = {
         source: for_each_image(stacks, without_strange_test(labels, is_test))
         for source, labels in (in_folders | in_names).items()
@@ -57,7 +59,7 @@ def labelling_of(stacks: Sequence[Stack]) -> Labelling:
             outer and not are_batches(in_folders[outer])
         )
     elif best in in_folders:
-        is_ambiguous = are_batches(in_folders[best]) and len(order) > 1
+        is_ambiguous = are_folders_in_doubt or (are_batches(in_folders[best]) and len(order) > 1)
     else:
         is_ambiguous = best != GIVEN and len(in_tables) > 1
     in_order = {source: sources[source] for source in order}
@@ -108,36 +110,45 @@ def without_parts(paths: list[list[str]]) -> tuple[list[list[str]], list[str]]:
     return rests, parts
 
 
-def folder_sources(paths: list[list[str]]) -> dict[str, Labels]:
-    """Deeper folders belong to the class above them, unless that only wraps or groups them."""
+def folder_sources(paths: list[list[str]]) -> tuple[dict[str, Labels], bool]:
+    """The likeliest first, and whether that is in doubt.
+
+    Deeper folders belong to the class above them, unless that only wraps or groups them.
+    """
     levels: list[Labels] = []
-    best = 0
+    wrappings: list[bool] = []
     while any(paths) and len(levels) < MOST_PLACES:
-        outer, inner, innermost = ([[*path, "", "", ""][d] for path in paths] for d in range(3))
+        outer = [path[0] if path else "" for path in paths]
         counts = Counter(filter(None, outer))
         [(largest, size)] = counts.most_common(1)
-        within = {below for above, below in zip(outer, inner, strict=True) if above == largest}
-        is_wrapping = size > NEARLY_ALL * counts.total() and bool(within - {""})
+        has_folders = any(path[0] == largest for path in paths if len(path) > 1)
+        is_wrapping = has_folders and size > NEARLY_ALL * counts.total()
         if len(counts) >= MIN_CLASSES:
-            classes = innermost if are_batches(inner) else inner
-            best += best == len(levels) and (is_wrapping or is_grouping(outer, classes))
             levels.append(outer)
+            wrappings.append(is_wrapping)
         paths = [[] if is_wrapping and path[:1] != [largest] else path[1:] for path in paths]
+    best, is_in_doubt = 0, False
+    for outer, is_wrapping in zip(levels[:-1], wrappings, strict=False):
+        inner = next((each for each in levels[best + 1 :] if not are_batches(each)), None)
+        shared = share_in_common(outer, inner) if inner else 0
+        if not (is_wrapping or shared >= MOSTLY or (inner and are_batches(outer))):
+            is_in_doubt = shared >= SOME
+            break
+        best += 1
     order = sorted(range(len(levels)), key=lambda level: level != best)
-    return {numbered("folder", level): levels[level] for level in order}
+    return {numbered("folder", level): levels[level] for level in order}, is_in_doubt
 
 
-def is_grouping(outer: Labels, inner: Labels) -> bool:
-    """Whether the outer folders hold the same classes, as Set1/ and Set2/ each hold 0/ to 9/."""
+def share_in_common(outer: Labels, inner: Labels) -> float:
+    """How far the outer folders hold the same classes. It is 1 if ada/ and bo/ hold 0/ to 9/."""
     pairs = {pair for pair in zip(outer, inner, strict=True) if all(pair)}
-    groups, classes = {above for above, _ in pairs}, {below for _, below in pairs}
-    if len(classes) < MIN_CLASSES or sum(map(bool, inner)) < NEARLY_ALL * sum(map(bool, outer)):
-        return False
-    if are_batches(outer):
-        return True
-    are_symbols = max(map(len, groups)) == 1 < max(map(len, classes))
-    are_alike = len(pairs) >= NEARLY_ALL * len(groups) * len(classes)
-    return are_alike and not are_symbols
+    groups, classes = set(outer) - {""}, set(inner) - {""}
+    if max(map(len, groups)) == 1 < max(map(len, classes)):  # It is 0/ to 9/ that hold ada/.
+        return 0
+    share = (len(pairs) - len(classes)) / (len(groups) - 1) / len(classes)
+    # Greek/character01 and Latin/character01 are alike only because each alphabet counts from 1.
+    is_counting = all(map(NUMBERED.fullmatch, classes))
+    return 0 if is_counting and share < NEARLY_ALL else share
 
 
 def are_batches(folders: Labels) -> bool:
