@@ -25,6 +25,7 @@ bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks.crowding
 	$(BIN)/python -m benchmarks.disk
 	$(BIN)/python -m benchmarks.features
+	$(BIN)/python -m benchmarks.importing
 	$(BIN)/python -m benchmarks.lessons
 	$(if $(DATA),$(BIN)/python -m benchmarks.own_data "$(DATA)" && $(BIN)/python -m benchmarks.finding "$(DATA)",@echo "Give DATA=folder to measure reading too.")
 

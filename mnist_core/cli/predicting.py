@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from mnist_core import api
-from mnist_core.data.from_pictures import PICTURE_SUFFIXES
+from mnist_core.data.from_pictures import is_picture
 from mnist_core.errors import DigitLabError
 from mnist_core.images.scales import pixel_scales
 from mnist_core.keras_io.matching import what_was_found
@@ -65,7 +65,7 @@ def pictures_among(paths: Sequence[str]) -> Iterator[str]:
     """Each file, and the pictures in each folder. A folder that has none stands for itself."""
     for path in paths:
         inside = sorted(Path(path).rglob("*")) if os.path.isdir(path) else []
-        pictures = (each for each in inside if each.suffix.lower() in PICTURE_SUFFIXES)
+        pictures = (each for each in inside if is_picture(each.name))
         yield from [str(each) for each in pictures if not each.name.startswith(".")] or [path]
 
 

@@ -1,6 +1,5 @@
 """The data sets that one person can train on, by name."""
 
-import itertools
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,14 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from mnist_core.data.built_in import BUILT_IN
-from mnist_core.data.dataset import DIGIT_NAMES, Dataset
+from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 from mnist_core.data.limits import MAX_NAME_LENGTH
+from mnist_core.data.names import check_classes, new_names
 from mnist_core.data.summary import DataSummary, summary_of
 from mnist_core.errors import DigitLabError
 from mnist_core.files import changing, new_id, read_as, read_each, remove_folder, write_json
 from mnist_core.lab.collection import Collection, create_collection, open_collection
 from mnist_core.lab.frozen import FrozenData
-from mnist_core.words import tidy_name
+from mnist_core.words import tidy_name, unused_name
 
 HANDWRITING, CLASS_DATA = "My handwriting", "Our class"
 MAX_SETS = 50
@@ -64,8 +64,11 @@ class Datasets:
     def as_trained_on(self, data: DataSummary) -> Dataset:
         """A run's data. After an Undo, its collection may be just as it was again."""
         collection = self.collection(data.name)
-        if collection and collection.is_trainable and collection.dataset().id == data.id:
-            return collection.dataset()
+        if collection and collection.is_trainable:
+            now = collection.dataset()
+            then = now if now.classes == data.classes else replace(now, classes=data.classes)
+            if then.id == data.id:
+                return then
         return self.frozen.load(data)
 
     def keep_import(self, data: Dataset, wanted_name: str) -> str:
@@ -90,6 +93,44 @@ class Datasets:
             self._collections[made.name] = made
             return made
 
+    def keep_drawings(self, name: str, classes: Sequence[str], drawings: Examples) -> str:
+        """As a collection, which can be added to. Returns its name here."""
+        with self._lock:
+            made = create_collection(self.folder / new_id(), self._free_name(name), classes)
+            try:
+                made.fill(drawings)
+            except DigitLabError:  # Half of a set would pass for all of it.
+                remove_folder(made.folder)
+                raise
+            self._collections[made.name] = made
+            return made.name
+
+    def classes_of(self, name: str) -> tuple[str, ...]:
+        """Of a set that the person made or imported."""
+        if name in self._collections:
+            return self._collections[name].classes
+        if name in self._imports:
+            return self._imports[name][1].classes
+        raise DigitLabError("Only the classes of your own data sets can be renamed.")
+
+    def rename_classes(
+        self, name: str, names: Sequence[str], check_room: Callable[[int], None]
+    ) -> dict[str, str]:
+        """Returns the new names by the old. Earlier runs keep their own copy, with the old ones."""
+        with self._lock:
+            old = self.classes_of(name)
+            new = new_names(names, old)
+            check_classes(new, "The list of names")
+            if name in self._collections:
+                self._collections[name].rename_classes(new)
+            elif new != old:
+                path, data = self._imports[name][0], replace(self.load(name), classes=new)
+                check_room(data.train.images.nbytes + data.test.images.nbytes)
+                self.frozen.freeze(data)
+                write_json(path, summary_of(data))
+                self._imports[name] = path, summary_of(data)
+            return dict(zip(old, new, strict=True))
+
     def delete(self, name: str) -> None:
         with self._lock:
             if name in self._collections:
@@ -112,6 +153,4 @@ class Datasets:
                 f"You have {MAX_SETS} data sets, which is the limit. Delete one first."
             )
         wanted = tidy_name(wanted[: MAX_NAME_LENGTH - ROOM_FOR_A_NUMBER], MAX_NAME_LENGTH)
-        taken = {name.casefold() for name in [*self.names(), CLASS_DATA]}
-        numbered = (f"{wanted} ({number})" for number in itertools.count(2))
-        return next(n for n in itertools.chain([wanted], numbered) if n.casefold() not in taken)
+        return unused_name(wanted, [*self.names(), CLASS_DATA])

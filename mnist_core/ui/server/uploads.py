@@ -4,7 +4,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import PurePath
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -13,8 +12,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from mnist_core.data.from_pictures import PICTURE_SUFFIXES
-from mnist_core.data.loading import import_files
+from mnist_core.data.assembling import assemble
+from mnist_core.data.choices import ImportChoices
+from mnist_core.data.from_pictures import is_picture
+from mnist_core.data.loading import scan_upload
 from mnist_core.errors import DigitLabError
 from mnist_core.keras_io.files import is_a_models_name
 from mnist_core.lab.opening import open_keras_file
@@ -25,7 +26,7 @@ from mnist_core.ui.live.messages import Change
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts.controls import too_large
 from mnist_core.ui.parts.images import preview
-from mnist_core.ui.site import PERSON_HEADER, Picture, Site
+from mnist_core.ui.site import PERSON_HEADER, Picture, Preview, Site
 
 CAMERA_FILE = "camera"  # As controls.js names a photo.
 MOST_FILES = 20_000
@@ -44,7 +45,8 @@ def read_picture(visit: Visit, files: dict[str, bytes]) -> Reply:
 
 
 def preview_data(visit: Visit, files: dict[str, bytes]) -> Reply:
-    visit.site.previews.put(visit.person, import_files(files))
+    scan, chosen = scan_upload(files), ImportChoices()
+    visit.site.previews.put(visit.person, Preview(scan, chosen, assemble(scan, chosen)))
     return Reply()
 
 
@@ -60,7 +62,7 @@ def take_dropped(visit: Visit, files: dict[str, bytes]) -> Reply:
     [first, *others] = files
     if not others and is_a_models_name(first):
         return open_model(visit, files)
-    if not others and PurePath(first).suffix.lower() in PICTURE_SUFFIXES:
+    if not others and is_picture(first):
         return replace(read_picture(visit, files), go="numbers", change=Change({"tab": "upload"}))
     return replace(preview_data(visit, files), go="data", change=Change({"tab": "import"}))
 
