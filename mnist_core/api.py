@@ -84,7 +84,8 @@ class Result:
 
         data = self.record.data
         write_bytes(
-            keras_path(path), model_bytes(self.model, About(data.classes, data.framed, data.name))
+            keras_path(path),
+            model_bytes(self.model, About(data.classes, data.framed, data.name, data.on_black)),
         )
 
     def plot(self) -> "Figure":
@@ -190,7 +191,7 @@ def predict(picture: Source, model: object = None) -> Reading:
     reader = load_model(model)
     if reader.reads_digits:
         return read(in_picture(picture)[1], reader)
-    return read([Found(to_image(picture, reader.framed))], reader)
+    return read([Found(to_image(picture, reader.framed, reader.on_black))], reader)
 
 
 def load_model(model: object = None, *, data: DataSource | None = None, pixels: str = "") -> Model:

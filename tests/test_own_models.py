@@ -136,3 +136,15 @@ def test_a_model_trained_on_unit_lengths_is_not_taken_for_0_to_1():
     some = mnist().train[10_000:25_000]
     model.fit(keras.utils.normalize(some.images, axis=1), some.labels, epochs=2, verbose=0)
     assert mnist_core.load_model(model).pixel_scale.name == "keras.utils.normalize"
+
+
+def test_a_model_of_uncropped_images_on_black_reads_pictures_on_paper(not_digits, tmp_path):
+    data = replace(not_digits[0], framed=False)
+    mnist_core.train(data=data, epochs=3, hidden=(32,)).save(tmp_path / "doodles.keras")
+    model, names = mnist_core.load_model(tmp_path / "doodles.keras"), {}
+    exec(preprocess_code(model), names)
+    for image in data.test.images[:20]:
+        on_paper = Image.fromarray(200 - image // 2).resize((280, 280), Image.Resampling.NEAREST)
+        [digit] = mnist_core.predict(on_paper, model).digits
+        assert np.allclose(digit.image, image, atol=6)
+        assert np.allclose(255 * names["preprocess"](on_paper), image, atol=6)

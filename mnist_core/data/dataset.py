@@ -64,6 +64,12 @@ class Dataset:
             digest.update(np.ascontiguousarray(part.labels).data)
         return digest.hexdigest()[:16]
 
+    @cached_property
+    def on_black(self) -> bool:
+        """Whether nearly all images have black corners, as doodles and Fashion-MNIST do."""
+        corners = self.train.images[:500, ::27, ::27]
+        return bool(corners.size and np.mean(corners < 16) > 0.95)
+
     def held_out(self, count: int) -> Examples:
         """Validation images always come from the end, so any two runs' overlap."""
         # The same object each time, so that what is worked out from it can be remembered.

@@ -1,6 +1,6 @@
 """What a run remembers of its data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mnist_core.data.dataset import Dataset
 
@@ -17,12 +17,12 @@ class DataSummary:
     train_count: int
     """With the images that validation holds back."""
     test_count: int
+    on_black: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "classes", tuple(self.classes))  # JSON gives a list.
 
 
 def summary_of(data: Dataset) -> DataSummary:
-    return DataSummary(
-        data.id, data.name, data.classes, data.framed, len(data.train), len(data.test)
-    )
+    counts = len(data.train), len(data.test)
+    return DataSummary(data.id, data.name, data.classes, data.framed, *counts, data.on_black)

@@ -35,5 +35,14 @@ def thickened(square: Image.Image) -> Image.Image:
     return square
 
 
+def blackened(picture: Image.Image) -> Image.Image:
+    """For images that are not cropped: a light background turns black, and the rest light."""
+    shades = np.asarray(picture.convert("L"), float)
+    paper = np.median(np.concatenate([shades[0], shades[-1], shades[:, 0], shades[:, -1]]))
+    if paper > shades.mean():
+        shades = 255 * np.maximum(paper - shades, 0) / (paper - shades.min())
+    return Image.fromarray(np.uint8(shades))
+
+
 def resized(picture: Image.Image) -> np.ndarray:
     return np.asarray(picture.convert("L").resize((28, 28), Image.Resampling.BOX))

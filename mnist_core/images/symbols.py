@@ -2,12 +2,14 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from mnist_core.errors import DigitLabError
 from mnist_core.images.contrast import has_light_ink
 from mnist_core.images.framing import is_framed, just_resize, to_mnist
 from mnist_core.images.pictures import Source, flattened, grey, open_picture
 from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
+from mnist_core.images.preprocess import blackened
 
 WORKING_SIDE = 700
 THUMBNAIL_SIDE = 40  # Too small to show the light changing across the paper.
@@ -15,11 +17,12 @@ BROAD = 0.33  # A mark's width as a share of the whole symbol's. Strokes are nar
 FAINTEST_INK = 12  # In shades of grey. Anything fainter is the paper's grain.
 
 
-def to_image(source: Source, framed: bool) -> Pixels:
+def to_image(source: Source, framed: bool, on_black: bool = False) -> Pixels:
     """Frame the picture as a drawing, or only resize it, as a ready-made image."""
     picture = open_grey(source)
     if not framed:
-        return just_resize(picture)
+        image = just_resize(picture)
+        return np.asarray(blackened(Image.fromarray(image))) if on_black else image
     image = frame(picture)
     if not image.any():
         raise DigitLabError("The picture is blank, or its ink is too faint. Use a darker pen.")

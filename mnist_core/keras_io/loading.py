@@ -28,6 +28,7 @@ class About:
     classes: tuple[str, ...]
     framed: bool
     data: str = ""
+    on_black: bool = False
 
 
 def read_model(content: bytes, name: str = "") -> tuple[Network, About | None]:

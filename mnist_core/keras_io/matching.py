@@ -38,6 +38,7 @@ class Candidate:
     framed: bool
     examples: Examples
     scales: dict[str, PixelScale]
+    on_black: bool = True
 
 
 def mnist_candidate() -> Candidate:
@@ -47,9 +48,8 @@ def mnist_candidate() -> Candidate:
 def candidate_for(data: Dataset) -> Candidate:
     some = data.train[:MOST_IMAGES]
     scales = pixel_scales(float(some.images.mean()), float(some.images.std()) or 1)
-    return Candidate(
-        data.name, data.classes, data.framed, some, pixel_scales() if is_built_in(data) else scales
-    )
+    scales = pixel_scales() if is_built_in(data) else scales
+    return Candidate(data.name, data.classes, data.framed, some, scales, data.on_black)
 
 
 def matched(model: AnyModel, candidates: Iterable[Candidate]) -> AnyModel:
@@ -60,7 +60,8 @@ def matched(model: AnyModel, candidates: Iterable[Candidate]) -> AnyModel:
             if accuracy >= 1 / len(data.classes) + LEAD_OVER_CHANCE:
                 return assigned(model, data, scale)
     # Ten classes that are not digits are most often clothes, which are not cropped.
-    return changed(model, pixel_scale=usual_scale(model), framed=len(model.classes) != 10, data="")
+    framed = len(model.classes) != 10
+    return changed(model, pixel_scale=usual_scale(model), framed=framed, data="", on_black=True)
 
 
 def belonging_to(model: AnyModel, data: Candidate, scale: str = "") -> AnyModel:
@@ -76,9 +77,8 @@ def belonging_to(model: AnyModel, data: Candidate, scale: str = "") -> AnyModel:
 
 
 def assigned(model: AnyModel, data: Candidate, scale: PixelScale) -> AnyModel:
-    return changed(
-        model, pixel_scale=scale, data=data.name, classes=data.classes, framed=data.framed
-    )
+    pictures = {"framed": data.framed, "on_black": data.on_black}
+    return changed(model, pixel_scale=scale, data=data.name, classes=data.classes, **pictures)
 
 
 def changed(model: Any, **fields: object) -> Any:

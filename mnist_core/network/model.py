@@ -23,6 +23,9 @@ class Model(Protocol):
     def framed(self) -> bool: ...
 
     @property
+    def on_black(self) -> bool: ...
+
+    @property
     def calibrated(self) -> bool: ...
 
     @property

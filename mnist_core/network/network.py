@@ -46,6 +46,8 @@ class Network:
     pixel_scale: PixelScale = ZERO_TO_ONE
     data: str = "mnist"
     """The name of the data set that it belongs to, if that is known."""
+    on_black: bool = False
+    """Whether its ready-made images were light on black."""
 
     @cached_property
     def reads_digits(self) -> bool:
@@ -91,8 +93,10 @@ class Network:
             "classes": self.classes,
             "framed": self.framed,
             "calibrated": self.calibrated,
+            "pixel_scale": vars(self.pixel_scale),
+            "data": self.data,
+            "on_black": self.on_black,
         }
-        about |= {"pixel_scale": vars(self.pixel_scale), "data": self.data}
         np.savez(file, **arrays, layers=json.dumps(to_json(self.layers)), about=json.dumps(about))
 
     def __repr__(self) -> str:

@@ -198,7 +198,12 @@ class Record:
 
     def network(self, weights: tuple[Floats, ...]) -> Network:
         return Network(
-            self.plan.layers, weights, self.data.classes, self.data.framed, data=self.data.name
+            self.plan.layers,
+            weights,
+            self.data.classes,
+            self.data.framed,
+            data=self.data.name,
+            on_black=self.data.on_black,
         )
 
     def continued(self, settings: Settings) -> "Record":

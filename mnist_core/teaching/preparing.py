@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from mnist_core.images import preprocess
 from mnist_core.images.pixels import Pixels
-from mnist_core.images.preprocess import centred, inverted, resized, thickened
+from mnist_core.images.preprocess import blackened, centred, inverted, resized, thickened
 from mnist_core.images.scales import RAW, PixelScale
 from mnist_core.network.network import Network
 from mnist_core.reading.reader import Found
@@ -47,6 +46,8 @@ def stages(picture: Image.Image, network: Network) -> list[Stage]:
         images["White on black"] = resized(ink)
         images["Cropped and centred"] = resized(centred(ink))
         images["Strokes thickened"] = resized(thickened(centred(ink)))
+    elif network.on_black:
+        images["White on black"] = resized(blackened(picture))
     unscaled = replace(network, pixel_scale=RAW)
     readings = [(name, image, unscaled) for name, image in images.items()]
     found = []
@@ -67,18 +68,20 @@ def which_step_mattered(found: list[Stage]) -> str:
 
 def preprocess_code(network: Network) -> str:
     """The very functions that made the stages, and one that joins them for this model."""
-    source = inspect.getsource(preprocess).partition("\n\n")[2]
-    steps = "thickened(centred(inverted(picture)))"
-    if not network.framed:
-        source = f"import numpy as np\nfrom PIL import Image\n\n\n{inspect.getsource(resized)}"
-        steps = "picture"
+    steps = [inverted, centred, thickened] if network.framed else []
+    steps += [blackened] if network.on_black and not network.framed else []
+    called = "picture"
+    for step in steps:
+        called = f"{step.__name__}({called})"
     lines = [
         "def preprocess(picture: Image.Image) -> np.ndarray:",
         '    """Then: model.predict(x.reshape(1, *model.input_shape[1:]))"""',
-        f'    x = resized({steps}).astype("float32")',
+        f'    x = resized({called}).astype("float32")',
         f"    return {scaling_code(network.pixel_scale)}",
     ]
-    return "\n".join([source, "", *lines, ""])
+    imports = "import numpy as np\nfrom PIL import Image, ImageFilter, ImageOps\n"
+    functions = map(inspect.getsource, [*steps, resized])
+    return "\n\n".join([imports, *functions, "\n".join([*lines, ""])])
 
 
 def scaling_code(scale: PixelScale) -> str:

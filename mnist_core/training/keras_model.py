@@ -61,7 +61,8 @@ def compile_model(model: keras.Model, settings: Settings) -> None:
 def keras_file(network: Network, settings: Settings) -> bytes:
     model = build_model(network.layers, weights=network.weights)
     compile_model(model, settings)
-    return model_bytes(model, About(network.classes, network.framed, network.data))
+    about = About(network.classes, network.framed, network.data, network.on_black)
+    return model_bytes(model, about)
 
 
 def model_bytes(model: keras.Model, about: About) -> bytes:

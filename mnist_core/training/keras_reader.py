@@ -29,6 +29,7 @@ class KerasReader:
     framed: bool = True
     pixel_scale: PixelScale = ZERO_TO_ONE
     data: str = ""
+    on_black: bool = False
     calibrated = False
 
     @cached_property
