@@ -22,7 +22,7 @@ Content = TypeVar("Content")
 
 
 @contextmanager
-def changing(path: Path) -> Iterator[None]:
+def or_not_saved(path: Path) -> Iterator[None]:
     """Turn the ways that a disk can refuse into a message."""
     try:
         yield
@@ -49,7 +49,7 @@ def or_damaged(message: str) -> Iterator[None]:
 def writing(path: Path, flush: bool = True) -> Iterator[BinaryIO]:
     """Without `flush`, the file is quicker to write but may not survive a power cut."""
     draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}{UNFINISHED}")
-    with changing(path):
+    with or_not_saved(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -77,9 +77,9 @@ def discard(path: Path) -> None:
         path.unlink()
 
 
-def share_file(source: Path, target: Path) -> None:
+def hard_link(source: Path, target: Path) -> None:
     """A hard link costs no space and outlives the original. Some disks can only copy."""
-    with changing(target):
+    with or_not_saved(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         target.unlink(missing_ok=True)
         try:
@@ -129,7 +129,7 @@ def discard_unfinished(paths: Iterable[Path]) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    with changing(folder), suppress(FileNotFoundError):
+    with or_not_saved(folder), suppress(FileNotFoundError):
         shutil.rmtree(folder)
 
 

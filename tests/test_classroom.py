@@ -27,8 +27,8 @@ from harness.driving import (
     train,
     wait_until,
 )
+from mnist_core.classroom.rate_limit import RateLimit
 from mnist_core.classroom.register import Register
-from mnist_core.ui.server.admission import RateLimit
 
 QUICK = "epochs=1&hidden=32&train_images=2000"
 STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", "app.py"]

@@ -24,7 +24,6 @@ LOWEST_FIRST = (
 )
 UI_LOWEST_FIRST = (
     "assets",
-    "addresses",
     "html",
     "site",
     "live",

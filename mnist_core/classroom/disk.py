@@ -7,7 +7,7 @@ from math import inf
 
 from mnist_core.classroom.register import Register
 from mnist_core.errors import DigitLabError
-from mnist_core.files import changing, folder_size
+from mnist_core.files import folder_size, or_not_saved
 from mnist_core.lab.lab import OWNER, Lab
 
 SECONDS_BETWEEN_COUNTS = 30
@@ -35,7 +35,7 @@ class SharedDisk:
             return self._used
 
     def free(self) -> int:
-        with changing(self.lab.home):
+        with or_not_saved(self.lab.home):
             return shutil.disk_usage(self.lab.home).free
 
     def admit(self, needed: int) -> None:

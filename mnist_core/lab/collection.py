@@ -14,7 +14,7 @@ from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES, Dataset, Examples,
 from mnist_core.data.fingerprints import fingerprint
 from mnist_core.data.splitting import is_for_the_test, split
 from mnist_core.errors import DigitLabError
-from mnist_core.files import changing, new_id, read_each, read_json, write_json, writing
+from mnist_core.files import new_id, or_not_saved, read_each, read_json, write_json, writing
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 from mnist_core.words import tidy_name
 
@@ -154,7 +154,7 @@ class Collection:
         return drawing
 
     def _remove_file(self, name: str) -> None:
-        with changing(self.folder / name):
+        with or_not_saved(self.folder / name):
             (self.folder / name).unlink(missing_ok=True)
 
     def _checked(self, label: int) -> int:

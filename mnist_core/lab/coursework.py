@@ -8,7 +8,7 @@ from typing import Any
 
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
-from mnist_core.files import new_id, read_as, read_each, share_file, write_json
+from mnist_core.files import hard_link, new_id, read_as, read_each, write_json
 from mnist_core.lab.merging import merged
 from mnist_core.words import tidy_name
 
@@ -49,7 +49,7 @@ class Coursework:
     def _change(self, **changes: Any) -> None:
         with self._lock:
             if self.damaged:  # Someone may yet rescue the words in it.
-                share_file(self.path, self.path.with_name(f"coursework-{new_id()}.damaged"))
+                hard_link(self.path, self.path.with_name(f"coursework-{new_id()}.damaged"))
                 self.damaged = []
             changed = replace(self.now, **changes)
             write_json(self.path, changed)

@@ -12,7 +12,7 @@ from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.data.names import check_classes, new_names
 from mnist_core.data.summary import DataSummary, summary_of
 from mnist_core.errors import DigitLabError
-from mnist_core.files import changing, new_id, read_as, read_each, remove_folder, write_json
+from mnist_core.files import new_id, or_not_saved, read_as, read_each, remove_folder, write_json
 from mnist_core.lab.collection import Collection, create_collection, open_collection
 from mnist_core.lab.frozen import FrozenData
 from mnist_core.words import tidy_name, unused_name
@@ -137,7 +137,7 @@ class Datasets:
                 remove_folder(self._collections[name].folder)
                 del self._collections[name]
             elif name in self._imports:
-                with changing(self._imports[name][0]):
+                with or_not_saved(self._imports[name][0]):
                     self._imports[name][0].unlink(missing_ok=True)
                 del self._imports[name]
 

@@ -29,7 +29,7 @@ from mnist_core.runs.cost import bytes_to_come, expected_bytes
 from mnist_core.runs.experiments import Experiment, ExperimentStore, Kind, Trial
 from mnist_core.runs.plan import Plan, plan_for
 from mnist_core.runs.record import Checkpoint, Record
-from mnist_core.runs.store import SECONDS_TO_UNDO, Run, RunRef, RunStore, share_model
+from mnist_core.runs.store import SECONDS_TO_UNDO, Run, RunRef, RunStore, link_model
 from mnist_core.runs.sweeps import sweep_trials
 from mnist_core.settings.presets import suited_to
 from mnist_core.settings.settings import RULES, Settings
@@ -103,7 +103,7 @@ class Desk:
                 return same
             self._check_limits([record])
             child_id, checkpoint = new_id(), self.store.checkpoint(parent)
-            share_model(RunRef(self.store, parent.id), RunRef(self.store, child_id), parent.record)
+            link_model(RunRef(self.store, parent.id), RunRef(self.store, child_id), parent.record)
             return self._queue(child_id, record, data, parent.id, checkpoint)
 
     def choose_preset(self, preset: str) -> None:

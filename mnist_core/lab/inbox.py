@@ -12,13 +12,13 @@ from mnist_core.data.dataset import Dataset
 from mnist_core.data.loading import load_data
 from mnist_core.data.saving import dataset_bytes
 from mnist_core.errors import DigitLabError
-from mnist_core.files import changing, new_id, rename, write_bytes
+from mnist_core.files import new_id, or_not_saved, rename, write_bytes
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.home import check_format
 from mnist_core.runs.comparison import label_for
 from mnist_core.runs.record import Record, Update
 from mnist_core.runs.saving import Saver
-from mnist_core.runs.store import Run, RunRef, RunStore, share_model
+from mnist_core.runs.store import Run, RunRef, RunStore, link_model
 
 SECONDS_UNTIL_ABANDONED = 7 * 24 * 3600  # A command that is killed leaves its draft behind.
 
@@ -46,7 +46,7 @@ def delivering(home: Path, record: Record, data: Dataset) -> Iterator[Delivery]:
     draft = ready.with_suffix(".training")
     try:
         yield Delivery(draft, record, data)
-        with changing(ready):
+        with or_not_saved(ready):
             rename(draft, ready)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -73,5 +73,5 @@ def adopt(desk: Desk, store: RunStore, run: Run) -> None:
         name = desk.datasets.keep_import(load_data(store.folder / "data.npz"), record.data.name)
         settings, data = record.settings.changed(data=name), replace(record.data, name=name)
         record = replace(record, plans=(replace(record.plan, settings=settings, data=data),))
-    share_model(RunRef(store, run.id), RunRef(desk.store, run.id), record)
+    link_model(RunRef(store, run.id), RunRef(desk.store, run.id), record)
     desk.store.add(replace(run, number=desk.store.next_number(), record=record))

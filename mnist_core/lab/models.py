@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from mnist_core.data.fingerprints import Fingerprints
-from mnist_core.files import changing, discard, or_damaged, read_as, read_each, write_json, writing
+from mnist_core.files import (
+    discard,
+    or_damaged,
+    or_not_saved,
+    read_as,
+    read_each,
+    write_json,
+    writing,
+)
 from mnist_core.network.network import Network, cached_network
 
 STARTER, UNTRAINED, TUNED = "starter", "untrained", "tuned"
@@ -73,7 +81,7 @@ class Models:
 
     def remove(self, model_id: str) -> None:
         if model_id in self.saved:
-            with changing(self.folder / f"{model_id}.json"):
+            with or_not_saved(self.folder / f"{model_id}.json"):
                 (self.folder / f"{model_id}.json").unlink(missing_ok=True)
             self.saved = {key: model for key, model in self.saved.items() if key != model_id}
             discard(self.folder / f"{model_id}.npz")

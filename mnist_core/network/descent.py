@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mnist_core.images.pixels import Pixels
+from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 from mnist_core.network.backward import Gradients, loss_gradients
 from mnist_core.network.network import Network
+from mnist_core.network.remembering import remembered
 
 FRACTION_OF_THE_LOSS = 0.3
 HIGHEST_RATE = 1.0
@@ -42,3 +43,11 @@ def one_step(network: Network, image: Pixels, label: int) -> Step:
 
 def probability(network: Network, image: Pixels, label: int) -> float:
     return float(network.probabilities(image[np.newaxis])[0, label])
+
+
+@remembered(copies=2)
+def step_after(network: Network, image: bytes, label: int, taken: int) -> Step:
+    """The next step, after this many."""
+    if taken:
+        network = step_after(network, image, label, taken - 1).after
+    return one_step(network, np.frombuffer(image, np.uint8).reshape(IMAGE_SHAPE), label)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from math import ceil, sqrt
 
 import numpy as np
 
-from mnist_core.images.pixels import IMAGE_SIDE, Floats, Pixels
+from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE, Floats, Pixels
 from mnist_core.network.backward import backpropagate
 from mnist_core.network.cost import image_cost, images_in_a_piece
 from mnist_core.network.layers import Conv2D, Dense
@@ -87,3 +88,21 @@ def what_mattered(network: Network, image: Pixels, answer: int) -> Floats:
     ]
     inked, blank = network.pixel_scale.apply(np.stack([image, np.zeros_like(image)]))
     return np.concatenate(gradients).mean(axis=0) * (inked - blank)
+
+
+def unit_counts(network: Network) -> dict[int, int]:
+    """The units or filters in each layer that has weights, by the layer's index."""
+    layers = enumerate(zip(network.layers, network.layer_weights, strict=True))
+    return {
+        index: len(own[1]) for index, (layer, own) in layers if isinstance(layer, Dense | Conv2D)
+    }
+
+
+def laid_out(weights: Floats, is_first: bool) -> Floats:
+    """A unit's weights as a picture: in the shape of what it sees, or else in a square."""
+    if is_first and weights.shape == (IMAGE_SIDE**2,):
+        return weights.reshape(IMAGE_SHAPE)
+    if weights.ndim == 3 and weights.shape[2] == 1:
+        return weights[:, :, 0]
+    side = ceil(sqrt(weights.size))
+    return np.pad(weights.ravel(), (0, side**2 - weights.size)).reshape(side, side)

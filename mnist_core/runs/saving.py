@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from mnist_core.files import share_file, writing
+from mnist_core.files import hard_link, writing
 from mnist_core.network.network import Network
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.store import RunRef
@@ -70,4 +70,4 @@ def write_once(paths: Sequence[Path], write: Callable[[BinaryIO], None]) -> None
             write(file)
     for other in others:
         if not other.exists():
-            share_file(first, other)
+            hard_link(first, other)

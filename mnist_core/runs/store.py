@@ -16,11 +16,10 @@ from mnist_core.data.summary import DataSummary
 from mnist_core.errors import DigitLabError
 from mnist_core.files import (
     UNFINISHED,
-    changing,
     discard,
+    hard_link,
     or_damaged,
     read_json,
-    share_file,
     write_json,
 )
 from mnist_core.network.network import Network, cached_network, load_network
@@ -174,7 +173,7 @@ class RunStore:
         """Delete a run for good."""
         with self._lock:
             if run_id in self._runs or run_id in self.damaged:
-                with changing(self.folder / run_id / "run.json"):
+                with or_not_saved(self.folder / run_id / "run.json"):
                     (self.folder / run_id / "run.json").unlink(missing_ok=True)
                 shutil.rmtree(self.folder / run_id, ignore_errors=True)
                 self._runs.pop(run_id, None)
@@ -282,13 +281,13 @@ def link_snapshots(source: RunRef, target: RunRef, record: Record) -> None:
     for batch in record.snapshots:
         for file_of in (RunRef.frame_file, RunRef.weights_file, RunRef.optimizer_file):
             if file_of(source, batch).exists():
-                share_file(file_of(source, batch), file_of(target, batch))
+                hard_link(file_of(source, batch), file_of(target, batch))
 
 
-def share_model(source: RunRef, target: RunRef, record: Record) -> None:
+def link_model(source: RunRef, target: RunRef, record: Record) -> None:
     """Give a run all the files of one that has ended."""
     link_snapshots(source, target, record)
-    share_file(source.stored_optimizer(record, record.kept), target.optimizer_file(record.kept))
+    hard_link(source.stored_optimizer(record, record.kept), target.optimizer_file(record.kept))
 
 
 def write_run(path: Path, run: Run) -> None:

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from cachetools import TTLCache
 from PIL import Image
 
+from mnist_core.classroom.addresses import EVERY_NETWORK, local_addresses, origin
 from mnist_core.classroom.board import Boards
 from mnist_core.classroom.classroom import MAX_VISITORS, Classroom
 from mnist_core.classroom.register import Register
@@ -20,7 +21,6 @@ from mnist_core.data.choices import ImportChoices
 from mnist_core.data.scanning import Scan
 from mnist_core.lab.lab import OWNER, Lab
 from mnist_core.reading.reader import Found
-from mnist_core.ui.addresses import EVERY_NETWORK, local_addresses, origin
 
 PERSON_HEADER = "x-digit-lab-person"
 """The gate sets it on every request."""

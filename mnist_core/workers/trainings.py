@@ -11,7 +11,7 @@ from mnist_core.runs.cost import expected_memory, expected_seconds
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Checkpoint, Record, Update
 from mnist_core.runs.saving import Saver
-from mnist_core.runs.store import INTERRUPTED, RunRef, link_snapshots, share_model
+from mnist_core.runs.store import INTERRUPTED, RunRef, link_model, link_snapshots
 from mnist_core.workers.scheduler import Job, Scheduler, Wait
 
 SHARE_FINISHED_FOR_SECONDS = 60  # A class does not press Train in the same instant.
@@ -213,7 +213,7 @@ class Trainings:
         for host in self._finished.get(record.plans, (0, []))[1]:
             if host.store is not run.store and (done := host.store.get(host.id)):
                 with suppress(DigitLabError):  # Its files may have gone with a cleared class.
-                    share_model(host, run, done.record)
+                    link_model(host, run, done.record)
                     run.store.show(run.id, shared=True)
                     run.store.save(run.id, done.record)
                     return True

@@ -8,7 +8,7 @@ from typing import Any
 
 from mnist_core.data.built_in import mnist
 from mnist_core.errors import DigitLabError
-from mnist_core.files import discard, or_damaged, read_each, read_json, share_file, write_json
+from mnist_core.files import discard, hard_link, or_damaged, read_each, read_json, write_json
 from mnist_core.lab.models import TUNED
 from mnist_core.lab.upgrades.from_2 import run_ids_in
 from mnist_core.runs.comparison import label_for
@@ -80,7 +80,7 @@ def migrate_tuned_model(desk: Path) -> None:
             (old / "tuned.npz").stat()
     except DigitLabError:
         return
-    share_file(old / "tuned.npz", new / f"{TUNED}.npz")
+    hard_link(old / "tuned.npz", new / f"{TUNED}.npz")
     write_json(new / f"{TUNED}.json", model)
     discard(old / "tuned.json")
     discard(old / "tuned.npz")

@@ -5,14 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
-from mnist_core.runs.curves import (
-    MEASURES,
-    Curve,
-    Range,
-    axis_range,
-    best_curve,
-    curve,
-)
+from mnist_core.runs.curves import MEASURES, Curve, Range, axis_range, best_curve, curve
 from mnist_core.runs.record import Record
 from mnist_core.ui.html import join, tag
 from mnist_core.ui.parts import charts

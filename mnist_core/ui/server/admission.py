@@ -2,15 +2,13 @@
 
 import asyncio
 import secrets
-import time
-from collections import deque
 from urllib.parse import parse_qsl, urlencode
 
-from cachetools import LRUCache
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 
+from mnist_core.classroom.rate_limit import RateLimit
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import OWNER
 from mnist_core.ui.html import tag
@@ -27,21 +25,6 @@ STEP = "joining"
 NO_TICKET = "To join this class, scan the QR code or open the link that your teacher is showing."
 FULL = "This class is full. Try again when someone has left, or ask your teacher."
 ANY_CODE = "Or type the class's code, or your personal code"
-
-
-class RateLimit:
-    """How many times each address may do something, in any stretch of so many seconds."""
-
-    def __init__(self, most: int, seconds: float) -> None:
-        self.most, self.seconds = most, seconds
-        self._times: LRUCache[str, deque[float]] = LRUCache(10_000)
-
-    def is_reached(self, address: str) -> bool:
-        times = self._times.get(address, deque())
-        return len(times) == self.most and time.monotonic() - times[0] < self.seconds
-
-    def count(self, address: str) -> None:
-        self._times.setdefault(address, deque(maxlen=self.most)).append(time.monotonic())
 
 
 class Admission:

@@ -10,9 +10,9 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import get_option
 
+from mnist_core.classroom.addresses import is_this_computer
 from mnist_core.classroom.register import same
 from mnist_core.lab.lab import OWNER
-from mnist_core.ui.addresses import is_this_computer
 from mnist_core.ui.server.admission import Admission
 from mnist_core.ui.server.doors import door
 from mnist_core.ui.shell.internals import HEALTH_CHECKS, UNUSED_ROUTES

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+from mnist_core.classroom.addresses import free_port, is_this_computer
 from mnist_core.errors import DigitLabError
 from mnist_core.lab.lab import Lab
-from mnist_core.ui.addresses import free_port, is_this_computer
 from mnist_core.ui.assets import asset
 from mnist_core.ui.site import Site
 

@@ -18,14 +18,7 @@ from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.compare import actions
 from mnist_core.ui.pages.compare.state import State
 from mnist_core.ui.parts import charts, curves, progress
-from mnist_core.ui.parts.controls import (
-    button,
-    checkbox,
-    download,
-    form,
-    tabs,
-    text_box,
-)
+from mnist_core.ui.parts.controls import button, checkbox, download, form, tabs, text_box
 from mnist_core.words import counted, percent
 
 TICKED_AT_FIRST, MOST_CHARTS, ROWS_AT_FIRST = 3, 12, 40

@@ -20,9 +20,7 @@ from mnist_core.ui.pages.draw.headline import ending, headline
 from mnist_core.ui.pages.draw.opened import opened_panel
 from mnist_core.ui.parts import charts, curves, progress
 from mnist_core.ui.parts import layout as parts
-from mnist_core.ui.parts.controls import (
-    button,
-)
+from mnist_core.ui.parts.controls import button
 from mnist_core.ui.parts.header import header
 from mnist_core.ui.parts.scene import Scene, StageState
 from mnist_core.ui.parts.stage import broken_stage, stage

@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.lab.models import STARTER
-from mnist_core.network.insight import LitLayer, lit_layers
+from mnist_core.network.insight import LitLayer, lit_layers, unit_counts
 from mnist_core.network.layers import Conv2D
 from mnist_core.network.network import Network
 from mnist_core.network.sums import window_corner, window_sum
@@ -16,13 +16,9 @@ from mnist_core.ui.live.visit import within
 from mnist_core.ui.pages.inside import actions
 from mnist_core.ui.pages.inside.layer_table import layer_table
 from mnist_core.ui.pages.inside.state import State
-from mnist_core.ui.pages.inside.unit import chosen_among, sizes, unit_picker
+from mnist_core.ui.pages.inside.unit import chosen_among, unit_picker
 from mnist_core.ui.parts.actions import choose_model
-from mnist_core.ui.parts.controls import (
-    button,
-    labelled,
-    slider,
-)
+from mnist_core.ui.parts.controls import button, labelled, slider
 from mnist_core.ui.parts.diagram import Unit
 from mnist_core.ui.parts.images import PALETTE, image_url, shades, signed
 
@@ -31,7 +27,9 @@ SECONDS_AT_A_PLACE = 0.12
 
 def filter_counts(network: Network) -> dict[int, int]:
     return {
-        i: count for i, count in sizes(network).items() if isinstance(network.layers[i], Conv2D)
+        i: count
+        for i, count in unit_counts(network).items()
+        if isinstance(network.layers[i], Conv2D)
     }
 
 

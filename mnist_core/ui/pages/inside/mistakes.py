@@ -3,43 +3,22 @@
 import numpy as np
 from markupsafe import Markup
 
-from mnist_core.data.dataset import Dataset, Examples
+from mnist_core.data.dataset import Examples
 from mnist_core.images.pixels import Floats, Pixels
-from mnist_core.network.evaluation import Evaluation, affordable
-from mnist_core.network.network import Network
-from mnist_core.network.remembering import remembered
-from mnist_core.network.survey import class_places, fit_map, last_hidden, on_map
+from mnist_core.network.evaluation import Evaluation
+from mnist_core.network.quick_looks import map_view, survey
+from mnist_core.network.survey import class_places, last_hidden, on_map
 from mnist_core.ui.html import card, join, note, row, tag
 from mnist_core.ui.live.actions import as_json, change
 from mnist_core.ui.live.visit import within
 from mnist_core.ui.pages.inside.state import State
-from mnist_core.ui.parts.controls import (
-    chip,
-)
+from mnist_core.ui.parts.controls import chip
 from mnist_core.ui.parts.images import gallery, pixels
 from mnist_core.ui.parts.scene import Scene
 from mnist_core.words import counted
 
-MAPPED_IMAGES, FITTED_IMAGES = 1_000, 600
 MOST_IMAGES, MOST_CLASSES_IN_A_MATRIX, MOST_PAIRS = 20, 12, 24
-QUICK = 2e10  # Multiplications that take about half a second.
 MAP_REACH, NAMES_REACH = 1.6, 1.5
-
-
-@remembered()
-def map_view(final: Network, data: Dataset) -> Floats:
-    """It is fitted to training images, so it has not seen the labels of those that it shows."""
-    return fit_map(final, data.train[:FITTED_IMAGES])
-
-
-@remembered()
-def survey(
-    network: Network, final: Network, data: Dataset, held_out: Examples
-) -> tuple[Evaluation, Floats]:
-    examples = affordable(network, held_out, QUICK)
-    features, probabilities = last_hidden(network, examples.images)
-    places = on_map(network, features[:MAPPED_IMAGES], map_view(final, data))
-    return Evaluation(examples, probabilities), places
 
 
 def body(scene: Scene, cell: tuple[int, int] | None, image: Pixels) -> Markup:

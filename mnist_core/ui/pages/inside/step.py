@@ -8,38 +8,24 @@ from markupsafe import Markup
 
 from mnist_core.data.fingerprints import fingerprint
 from mnist_core.data.samples import typical_label
-from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
+from mnist_core.images.pixels import Pixels
 from mnist_core.lab.models import STARTER
-from mnist_core.network.descent import SMALLEST_PROBABILITY, Step, cross_entropy, one_step
+from mnist_core.network.descent import SMALLEST_PROBABILITY, Step, cross_entropy, step_after
+from mnist_core.network.insight import laid_out
 from mnist_core.network.layers import Conv2D, Dense
 from mnist_core.network.network import Network
-from mnist_core.network.remembering import remembered
 from mnist_core.ui.html import card, join, note, row, tag
 from mnist_core.ui.live.actions import FIELD, change
 from mnist_core.ui.live.visit import within
 from mnist_core.ui.pages.inside.state import State, Steps
-from mnist_core.ui.pages.inside.unit import laid_out
 from mnist_core.ui.parts.charts import bar_chart
-from mnist_core.ui.parts.controls import (
-    button,
-    labelled,
-    select,
-    terms,
-)
+from mnist_core.ui.parts.controls import button, labelled, select, terms
 from mnist_core.ui.parts.images import gallery, pixels, signed
 from mnist_core.ui.parts.scene import Scene
 from mnist_core.words import counted
 
 MOST_STEPS = 30
 NOTHING_TO_LEARN = 0.99
-
-
-@remembered(copies=2)
-def step_after(network: Network, image: bytes, label: int, taken: int) -> Step:
-    """The next step, after this many."""
-    if taken:
-        network = step_after(network, image, label, taken - 1).after
-    return one_step(network, np.frombuffer(image, np.uint8).reshape(IMAGE_SHAPE), label)
 
 
 def likely_label(scene: Scene) -> int:

@@ -1,45 +1,27 @@
 """Look inside: one unit's weights, its sum for this drawing, and what excites it."""
 
-from math import ceil, sqrt
-
 import numpy as np
 from markupsafe import Markup
 
-from mnist_core.data.dataset import Examples
-from mnist_core.images.pixels import IMAGE_SHAPE, IMAGE_SIDE, Floats, Pixels
+from mnist_core.images.pixels import Pixels
 from mnist_core.network.evaluation import affordable
-from mnist_core.network.insight import LitLayer, lit_layers
-from mnist_core.network.layers import Conv2D, Dense
+from mnist_core.network.insight import LitLayer, laid_out, lit_layers, unit_counts
+from mnist_core.network.layers import Conv2D
 from mnist_core.network.network import Network
-from mnist_core.network.remembering import remembered
+from mnist_core.network.quick_looks import WORK_FOR_A_UNIT, quick_accuracy, surveyed
 from mnist_core.network.sums import strongest_sum
-from mnist_core.network.survey import unit_outputs
 from mnist_core.settings.settings import RULES
 from mnist_core.ui.html import card, join, note, row, table, tag
 from mnist_core.ui.live.actions import FIELD, change
 from mnist_core.ui.live.visit import within
 from mnist_core.ui.pages.inside.state import State
-from mnist_core.ui.parts.controls import (
-    button,
-    labelled,
-    select,
-    slider,
-)
+from mnist_core.ui.parts.controls import button, labelled, select, slider
 from mnist_core.ui.parts.diagram import Unit
 from mnist_core.ui.parts.images import gallery, pixels, signed
 from mnist_core.ui.parts.scene import Scene
 from mnist_core.words import counted, percent
 
-TERMS_SHOWN, FAVOURITES, SURVEYED_IMAGES = 3, 8, 1_000
-QUICK = 7e9  # Multiplications that take a few tenths of a second.
-
-
-def sizes(network: Network) -> dict[int, int]:
-    """The units or filters in each layer that has weights, by the layer's index."""
-    layers = enumerate(zip(network.layers, network.layer_weights, strict=True))
-    return {
-        index: len(own[1]) for index, (layer, own) in layers if isinstance(layer, Dense | Conv2D)
-    }
+TERMS_SHOWN, FAVOURITES = 3, 8
 
 
 def chosen_among(state: State, counts: dict[int, int]) -> Unit:
@@ -48,7 +30,7 @@ def chosen_among(state: State, counts: dict[int, int]) -> Unit:
 
 
 def switched_off(scene: Scene, state: State) -> frozenset[Unit]:
-    hidden = dict(list(sizes(scene.network).items())[:-1])
+    hidden = dict(list(unit_counts(scene.network).items())[:-1])
     units = state.switched_off.get(scene.model, ())
     return frozenset((index, unit) for index, unit in units if 0 <= unit < hidden.get(index, 0))
 
@@ -69,7 +51,7 @@ def body(
 ) -> Markup:
     """`network` is the scene's, with the units switched off."""
     index, unit = chosen
-    counts = sizes(network)
+    counts = unit_counts(network)
     lit = next(each for each in lit_layers(network, image) if each.index == index)
     kernel = scene.network.layer_weights[index][0]
     is_first = index == min(counts)
@@ -98,15 +80,6 @@ def body(
     )
 
 
-def laid_out(weights: Floats, is_first: bool) -> Floats:
-    if is_first and weights.shape == (IMAGE_SIDE**2,):
-        return weights.reshape(IMAGE_SHAPE)
-    if weights.ndim == 3 and weights.shape[2] == 1:
-        return weights[:, :, 0]
-    side = ceil(sqrt(weights.size))
-    return np.pad(weights.ravel(), (0, side**2 - weights.size)).reshape(side, side)
-
-
 def working(lit: LitLayer, unit: int) -> Markup:
     found = strongest_sum(lit, unit)
     largest = found.largest(TERMS_SHOWN)
@@ -124,13 +97,6 @@ def working(lit: LitLayer, unit: int) -> Markup:
     ]
     is_filter = isinstance(lit.layer, Conv2D)
     return join(table((), rows, ".sum"), is_filter and note("This is where the filter fires most."))
-
-
-@remembered()
-def surveyed(network: Network, index: int, examples: Examples) -> Floats:
-    return unit_outputs(
-        network, index, affordable(network, examples, QUICK).images[:SURVEYED_IMAGES]
-    )
 
 
 def favourites(scene: Scene, chosen: Unit) -> Markup:
@@ -151,7 +117,7 @@ def switches(scene: Scene, chosen: Unit, off: frozenset[Unit]) -> Markup:
             label, change(State, switched_off={scene.model: units}), disabled=units == off
         )
 
-    counts = sizes(scene.network)
+    counts = unit_counts(scene.network)
     if chosen[0] == max(counts):
         return note(f"This output unit stands for {scene.network.classes[chosen[1]]}.")
     half = {(chosen[0], unit) for unit in range(0, counts[chosen[0]], 2)}
@@ -162,17 +128,14 @@ def switches(scene: Scene, chosen: Unit, off: frozenset[Unit]) -> Markup:
     )
 
 
-@remembered()
-def accuracy(network: Network, examples: Examples) -> float:
-    return network.accuracy(affordable(network, examples, QUICK))
-
-
 def effect(scene: Scene, network: Network, off: frozenset[Unit]) -> Markup:
     if not off or not scene.held_out:
         return Markup()
     kind, examples = scene.held_out
-    before, after = (percent(accuracy(each, examples), 2) for each in (scene.network, network))
-    count = len(affordable(network, examples, QUICK))
+    before, after = (
+        percent(quick_accuracy(each, examples), 2) for each in (scene.network, network)
+    )
+    count = len(affordable(network, examples, WORK_FOR_A_UNIT))
     return tag(
         "p",
         f"{len(off)} off: {kind} accuracy {before} → ",

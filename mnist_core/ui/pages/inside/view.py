@@ -8,7 +8,7 @@ from PIL import Image
 from mnist_core.errors import DigitLabError
 from mnist_core.images.augment import disturbed
 from mnist_core.images.pixels import Pixels
-from mnist_core.network.insight import what_mattered, without_units
+from mnist_core.network.insight import unit_counts, what_mattered, without_units
 from mnist_core.network.network import Network
 from mnist_core.network.remembering import remembered
 from mnist_core.reading.canvas import SQUARE
@@ -71,7 +71,7 @@ def view(visit: Visit, state: State) -> View:
     match state.tab:
         case "unit":
             chosen, off = (
-                unit.chosen_among(state, unit.sizes(network)),
+                unit.chosen_among(state, unit_counts(network)),
                 unit.switched_off(scene, state),
             )
             network = silenced(network, off) if off else network

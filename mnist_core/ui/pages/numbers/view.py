@@ -17,11 +17,7 @@ from mnist_core.ui.live.page import Page, View
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.parts import images
 from mnist_core.ui.parts import layout as parts
-from mnist_core.ui.parts.controls import (
-    button,
-    tabs,
-    upload,
-)
+from mnist_core.ui.parts.controls import button, tabs, upload
 from mnist_core.ui.parts.header import header
 from mnist_core.ui.parts.preparing import preparing
 from mnist_core.ui.parts.stage import pad_tools
