@@ -29,6 +29,7 @@ from mnist_core.network.survey import unit_outputs
 from mnist_core.runs.code import layer_code
 from mnist_core.training.framework import keras, tf
 from mnist_core.training.keras_model import build_model
+from mnist_core.ui.pages.inside.step import loss_formula
 
 EVERY_OTHER_KIND = (
     layer.Rescaling(2, -1),
@@ -132,3 +133,10 @@ def test_a_stored_network_is_remembered_only_while_it_is_in_use():
     assert cached_network(STARTER_FILE) is first
     IN_USE.expire(time.monotonic() + SECONDS_IN_THE_CACHE + 1)
     assert cached_network(STARTER_FILE) is not first
+
+
+@pytest.mark.parametrize("probability", [0, 1e-12, 0.03, 0.5, 0.99, 0.99996, 0.9999999, 1])
+def test_the_sum_for_the_loss_is_true_of_the_digits_that_it_shows(probability):
+    shown, loss = map(float, loss_formula(probability).removeprefix("−ln ").split(" = "))
+    assert loss == pytest.approx(-np.log(shown), rel=0.01)
+    assert shown == pytest.approx(probability, abs=0.005)

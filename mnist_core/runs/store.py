@@ -19,6 +19,7 @@ from mnist_core.files import (
     discard,
     hard_link,
     or_damaged,
+    or_not_saved,
     read_json,
     write_json,
 )
