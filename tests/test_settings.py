@@ -98,7 +98,9 @@ def test_nothing_trains_until_a_refused_value_is_put_right(tmp_path):
     with pytest.raises(DigitLabError, match=r"Nothing was trained.*but got fast"):
         choices.checked_settings()
     choices.offer("learning_rate", "0,01")
-    assert Choices(choices.path).checked_settings() == Settings(epochs=3, learning_rate=0.01)
+    assert Choices(choices.path, lambda: None).checked_settings() == Settings(
+        epochs=3, learning_rate=0.01
+    )
 
 
 def test_a_tiny_validation_split_still_holds_an_image_out():

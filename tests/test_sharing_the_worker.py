@@ -88,6 +88,7 @@ def test_pausing_changes_nothing_about_a_run(desk, other, one_lane, monkeypatch)
 
 def test_a_run_takes_about_the_disk_that_was_expected(desk):
     run = finished(desk, QUICK.changed(hidden=(64,), epochs=5))
+    desk.rename(run.id, "Done")  # This waits until the store has tidied the run's folder.
     used = sum(path.stat().st_size for path in (desk.store.folder / run.id).iterdir())
     assert used == pytest.approx(expected_bytes(run.record.plan), rel=0.05)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mnist_core.images.pixels import Pixels
 
 DIGIT_NAMES = tuple("0123456789")
+HANDWRITING, CLASS_DATA = "My handwriting", "Our class"
 MIN_CLASSES, MAX_CLASSES = 2, 100
 
 

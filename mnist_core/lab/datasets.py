@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from mnist_core.data.built_in import BUILT_IN
-from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
+from mnist_core.data.dataset import CLASS_DATA, DIGIT_NAMES, HANDWRITING, Dataset, Examples
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.data.names import check_classes, new_names
 from mnist_core.data.summary import DataSummary, summary_of
@@ -17,7 +17,6 @@ from mnist_core.lab.collection import Collection, create_collection, open_collec
 from mnist_core.lab.frozen import FrozenData
 from mnist_core.words import tidy_name, unused_name
 
-HANDWRITING, CLASS_DATA = "My handwriting", "Our class"
 MAX_SETS = 50
 ROOM_FOR_A_NUMBER = len(" (50)")
 

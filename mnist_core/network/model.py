@@ -5,7 +5,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from mnist_core.data.built_in import BUILT_IN
-from mnist_core.data.dataset import DIGIT_NAMES
+from mnist_core.data.dataset import CLASS_DATA, DIGIT_NAMES, HANDWRITING
 from mnist_core.data.samples import first_of_mnist
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.images.scales import PixelScale
@@ -44,7 +44,7 @@ def reads_digits(model: Model) -> bool:
     """Classes named 0 to 9 may also be hand signs or clothes, so a model must show that it can."""
     if model.classes != DIGIT_NAMES or not model.framed:
         return False
-    if model.data in BUILT_IN:
+    if model.data in (*BUILT_IN, HANDWRITING, CLASS_DATA):
         return True
     digits = first_of_mnist(DIGITS_TO_TRY)
     hits = model.probabilities(digits.images).argmax(axis=1) == digits.labels

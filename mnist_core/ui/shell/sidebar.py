@@ -176,22 +176,14 @@ def train_buttons(desk: Desk) -> None:
             desk.choices.choose_model(desk.train_more(shown.id, desk.choices.checked_settings()).id)
 
     with st.container(horizontal=True, key="sidebar_controls"):
-        st.button(
-            "Train",
-            "train",
-            on_click=attempt,
-            args=(desk.train_as_chosen,),
-            type="primary",
-            width="stretch",
-        )
-        st.button(
-            "Train more",
-            "train_more",
-            on_click=attempt,
-            args=(train_more,),
-            disabled=not shown,
-            width="stretch",
-        )
+        pressable("Train", "train", desk.train_as_chosen, type="primary")
+        pressable("Train more", "train_more", train_more, disabled=not shown)
+
+
+def pressable(label: str, key: str, action: Callable[[], None], **look: Any) -> None:
+    is_pressed = st.button(label, key, on_click=attempt, args=(action,), width="stretch", **look)
+    if is_pressed and st.session_state.is_new_page:  # Just after a restart, it has no callback.
+        attempt(action)
 
 
 def cost(desk: Desk, plan: Plan) -> str:
