@@ -262,6 +262,18 @@ def test_doodles_that_fill_their_frame_are_not_cropped_again():
     assert np.array_equal(to_image(png(doodles[0]), data.framed), doodles[0])
 
 
+@pytest.mark.parametrize("paper", [0, 255])
+def test_bold_ink_that_covers_most_of_its_picture_is_not_taken_for_paper(paper):
+    def ring(width):
+        blank = np.full((32, 32), paper, np.uint8)
+        return png(cv2.circle(blank, (16, 16), 15 - width // 2, 255 - paper, width))
+
+    thin = {f"thin/{n}.png": ring(2) for n in range(5)}
+    data = import_files(thin | {"bold/1.png": ring(8)})
+    [bold] = data.train.images[data.train.labels == 0]
+    assert bold[14, 14] == bold[5, 5] == 0 and bold[14, 6] > 200
+
+
 def test_a_saved_set_changes_only_as_chosen():
     data = load_data((X, Y))
     scan = scan_upload({"a.npz": dataset_bytes(data)})

@@ -14,7 +14,7 @@ from mnist_core.data.limits import MAX_NAME_LENGTH, check_images, check_pixels
 from mnist_core.data.names import tidy
 from mnist_core.errors import DigitLabError
 from mnist_core.images.framing import just_resize
-from mnist_core.images.looks import Look, look_of
+from mnist_core.images.looks import Look, look_of, with_margin
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
 from mnist_core.images.symbols import frame
 
@@ -44,7 +44,7 @@ class Scan:
         if framing != "crop":
             return self.resized
         if self.cropped is None:
-            self.cropped = np.array([frame(image) for image in self.resized])
+            self.cropped = framed(self.resized, self.look)
         return self.cropped
 
 
@@ -64,7 +64,7 @@ def scan(found: Found, name: str, origin: str, may_be_cropped: bool) -> Scan:
         stacks.append(stack)
         resized.append(shrunk(pictures, look))
         if is_cropped_now:
-            cropped.append(np.array([frame(picture) for picture in pictures]))
+            cropped.append(framed(pictures, look))
     if not stacks and not found.saved:
         reasons = (f" {path}: {reason}" for path, reason in left_out.items())
         raise DigitLabError(f"{origin} has no images to train on.{next(reasons, ' Add some.')}")
@@ -92,6 +92,10 @@ def sample_of(stacks: list[Stack], origin: str) -> list[Pixels]:
             sample.extend(pictures[random.permutation(len(pictures))[:count]])
     check_pixels(sum(each.size for each in sample) / max(len(sample), 1) * len(owners), origin)
     return sample
+
+
+def framed(pictures: Pixels, look: Look) -> Pixels:
+    return np.array([frame(with_margin(picture, look)) for picture in pictures])
 
 
 def shrunk(pictures: Pixels, look: Look) -> Pixels:

@@ -19,6 +19,7 @@ from mnist_core.images.symbols import (
 TINY_SIDE, SMALL_SIDE = 16, 32
 UNEVEN = 0.2  # How much paper may vary in shade, as a share of the ink's contrast.
 MOSTLY_DRAWN = 0.66  # Nearly every drawing passes for one, but so do some photos.
+LEAST_PAPER, MOST_PAPER = 0.25, 0.55  # The share of a picture that bold ink leaves clear.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,15 @@ def look_of(sample: Sequence[Pixels]) -> Look:
         is_drawn=is_drawn,
         is_wide=is_small and most(lambda picture: ink_box(picture)[2] > ink_box(picture)[3]),
     )
+
+
+def with_margin(picture: Pixels, look: Look) -> Pixels:
+    """Bold ink, cut out tightly, would pass for the paper. Its set shows which is which."""
+    paper = int(picture.max() if look.has_dark_ink else picture.min())
+    clear = (np.abs(picture.astype(np.int16) - paper) <= FAINTEST_INK).astype(np.uint8)
+    if not LEAST_PAPER < clear.mean() < MOST_PAPER or edge_of(clear).mean() < 0.5:
+        return picture
+    return np.pad(picture, max(picture.shape) // 8, constant_values=paper)
 
 
 def ink_box(picture: Pixels) -> tuple[int, int, int, int]:
