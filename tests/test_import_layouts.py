@@ -139,6 +139,11 @@ PARTS = {
         pictures("{y}/train/{n}.png") | pictures("{y}/test/{n}.png", X_TEST, Y_TEST)
     ),
     "names": lambda: pictures("train/{y}.{n}.png") | pictures("test/{y}.{n}.png", X_TEST, Y_TEST),
+    "a table of only the training part": lambda: (
+        pictures("{word}/{n}.png")
+        | pictures("test/{word}/t{n}.png", X_TEST, Y_TEST)
+        | {"data.csv": table(list(pictures("{word}/{n}.png")), Y)}
+    ),
     "tables": lambda: {"train/a.csv": table(Y, X), "test/a.csv": table(Y_TEST, X_TEST)},
     "pairs": lambda: {
         f"k-{name}.npz": saved(np.savez, values)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -47,6 +47,9 @@ def labelling_of(stacks: Sequence[Stack]) -> Labelling:
         for source, labels in (in_folders | in_names).items()
     }
     in_tables = table_sources(stacks)
+    tested = for_each_image(stacks, is_test)
+    if GIVEN in in_tables:
+        in_tables[GIVEN] = with_test_labels(in_tables[GIVEN], by_path.values(), tested)
     sources = by_path | in_tables
 
     outer = next(iter(in_folders), "")
@@ -63,7 +66,7 @@ def labelling_of(stacks: Sequence[Stack]) -> Labelling:
     else:
         is_ambiguous = best != GIVEN and len(in_tables) > 1
     in_order = {source: sources[source] for source in order}
-    return Labelling(in_order, for_each_image(stacks, is_test), is_ambiguous)
+    return Labelling(in_order, tested, is_ambiguous)
 
 
 def for_each_image(stacks: Sequence[Stack], values: Sequence[Value]) -> list[Value]:
@@ -77,6 +80,18 @@ def table_sources(stacks: Sequence[Stack]) -> dict[str, Labels]:
         if source == GIVEN or could_be_classes(labels):
             sources[source] = labels
     return sources
+
+
+def with_test_labels(given: Labels, others: Iterable[Labels], is_test: list[bool]) -> Labels:
+    """A table may list only training pictures. Folders or names that agree label the test."""
+    for other in others:
+        pairs = {(own, label) for own, label in zip(other, given, strict=True) if label}
+        if len(label_of := dict(pairs)) == len(pairs) == len(set(label_of.values())):
+            return [
+                label or (label_of.get(own, "") if own and is_for_test else "")
+                for label, own, is_for_test in zip(given, other, is_test, strict=True)
+            ]
+    return given
 
 
 def without_parts(paths: list[list[str]]) -> tuple[list[list[str]], list[str]]:
