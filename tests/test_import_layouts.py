@@ -279,6 +279,13 @@ def test_bold_ink_that_covers_most_of_its_picture_is_not_taken_for_paper(paper):
     assert bold[14, 14] == bold[5, 5] == 0 and bold[14, 6] > 200
 
 
+def test_a_test_part_that_repeats_the_training_images_is_pointed_out(capsys):
+    load_data(((X, Y), (X_TEST, Y_TEST)))
+    assert "also training images" not in capsys.readouterr().err
+    load_data(((X, Y), (SOME.images[30:42], SOME.labels[30:42])))
+    assert "50% of the test images are also training images" in capsys.readouterr().err
+
+
 def test_a_saved_set_changes_only_as_chosen():
     data = load_data((X, Y))
     scan = scan_upload({"a.npz": dataset_bytes(data)})

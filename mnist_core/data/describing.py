@@ -9,6 +9,7 @@ from mnist_core.data.scanning import Scan
 from mnist_core.words import counted
 
 MOST_FILES_PRINTED = 20
+USUAL_REPEATS = 0.1  # The share of test images that may match a training image by chance.
 FRAMINGS = {"keep": "Kept as they are", "crop": "Cropped and centred", "resize": "Only resized"}
 PLACES = {GIVEN: "The labels", "folder": "Folders", "name": "File names", "word": "File names"}
 
@@ -30,6 +31,13 @@ def warnings_about(done: Import) -> list[str]:
         warnings.append(
             f"Some classes differ only in case or a full stop: {'; '.join(alike[:5])}"
             f"{' and others' if alike[5:] else ''}. To join two, give them the same name."
+        )
+    test = {image.tobytes() for image in done.dataset.test.images}
+    repeats = len(test.intersection(image.tobytes() for image in done.dataset.train.images))
+    if repeats > USUAL_REPEATS * len(test):
+        warnings.append(
+            f"{repeats / len(test):.0%} of the test images are also training images, so the test "
+            "score will be too high. Remove the copies."
         )
     if done.choices.invert and not done.dataset.framed:
         warnings.append(
