@@ -286,6 +286,16 @@ def test_a_test_part_that_repeats_the_training_images_is_pointed_out(capsys):
     assert "50% of the test images are also training images" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("labels", "turn", "is_in_doubt"),
+    [(Y, None, False), (Y + 10, None, True), (Y + 1, None, True), (Y + 10, False, False)],
+)
+def test_a_table_that_may_be_sideways_says_so(labels, turn, is_in_doubt, tmp_path, capsys):
+    (tmp_path / "a.csv").write_bytes(table(labels, X))
+    load_data(tmp_path / "a.csv", turn=turn)
+    assert ("which way is up" in capsys.readouterr().err) == is_in_doubt
+
+
 def test_a_saved_set_changes_only_as_chosen():
     data = load_data((X, Y))
     scan = scan_upload({"a.npz": dataset_bytes(data)})

@@ -9,6 +9,7 @@ from mnist_core.data.built_in import mnist
 from mnist_core.data.choices import Framing, ImportChoices
 from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 from mnist_core.data.found import GIVEN
+from mnist_core.data.from_csv import is_table
 from mnist_core.data.from_pictures import is_picture
 from mnist_core.data.labelling import Labels
 from mnist_core.data.names import check_classes, listed, natural_order, new_names
@@ -28,12 +29,15 @@ class Import:
     """With the guesses filled in."""
     left_out: dict[str, str]
     """The reason, by file."""
+    may_be_sideways: bool = False
+    """Nothing showed which way is up, and nobody has said."""
 
 
 def assemble(scan: Scan, chosen: ImportChoices) -> Import:
     source = source_of_labels(scan, chosen.labels)
     labels = scan.labelling.sources.get(source, [])
-    turn = is_sideways(scan, labels) if chosen.turn is None else chosen.turn
+    sideways = is_sideways(scan, labels) if chosen.turn is None else chosen.turn
+    turn = bool(sideways)
     framing = chosen.framing or usual_framing(scan, turn)
     has_dark_ink = scan.look.has_dark_ink and not scan.saved
     invert = has_dark_ink if chosen.invert is None or framing == "crop" else chosen.invert
@@ -72,7 +76,8 @@ def assemble(scan: Scan, chosen: ImportChoices) -> Import:
         dataset = Dataset(scan.name, classes, fairly_ordered(train), fairly_ordered(test), framed)
     else:
         dataset = split(scan.name, classes, train, framed)
-    return Import(dataset, ImportChoices(source, names, framing, invert, turn), left_out)
+    choices = ImportChoices(source, names, framing, invert, turn)
+    return Import(dataset, choices, left_out, may_be_sideways=sideways is None)
 
 
 def source_of_labels(scan: Scan, chosen: str | None) -> str:
@@ -112,23 +117,31 @@ def usual_framing(scan: Scan, is_turned: bool) -> Framing:
     return "keep" if look.is_ready else "resize"
 
 
-def is_sideways(scan: Scan, labels: Labels) -> bool:
-    """EMNIST is stored on its side. Under another name, its digits still give it away."""
-    if scan.saved or not (scan.look.is_wide and scan.look.is_drawn):
+def is_sideways(scan: Scan, labels: Labels) -> bool | None:
+    """EMNIST is stored on its side. Under another name, its digits still give it away.
+
+    It is None for other drawings in a table, whose maker may have written them column by column.
+    """
+    if scan.saved or not scan.look.is_drawn:
         return False
     if "emnist" in f"{scan.name} {scan.paths[0]}".lower():
-        return True
+        return scan.look.is_wide
+    unknown = None if is_table(scan.paths[0]) else False
+    if not scan.look.is_wide and unknown is False:
+        return False
     places = defaultdict(list)
     for index in range(0, len(labels), len(labels) // IMAGES_COMPARED + 1):
         places[labels[index]].append(index)
     if not (digits := [name for name in places if name in DIGIT_NAMES]):
-        return False
+        return unknown
     known = mnist().test[:IMAGES_COMPARED]
     usual = np.array([known.images[known.labels == int(digit)].mean(axis=0) for digit in digits])
     images = scan.framed_as(usual_framing(scan, is_turned=False))
     own = np.array([images[places[digit]].mean(axis=0) for digit in digits])
     upright, turned = (likeness(each, usual) for each in (own, own.transpose(0, 2, 1)))
-    return turned > max(CLEAR_LIKENESS, upright + CLEAR_LEAD)
+    if scan.look.is_wide and turned > max(CLEAR_LIKENESS, upright + CLEAR_LEAD):
+        return True
+    return False if upright > max(CLEAR_LIKENESS, turned) else unknown
 
 
 def likeness(first: np.ndarray, second: np.ndarray) -> float:

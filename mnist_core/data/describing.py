@@ -39,6 +39,11 @@ def warnings_about(done: Import) -> list[str]:
             f"{repeats / len(test):.0%} of the test images are also training images, so the test "
             "score will be too high. Remove the copies."
         )
+    if done.may_be_sideways:
+        warnings.append(
+            "A table does not say which way is up. Look at the images, and turn them if they lie "
+            "on their side."
+        )
     if done.choices.invert and not done.dataset.framed:
         warnings.append(
             "Dark and light are swapped in these images, but will not be in pictures that you "
