@@ -200,7 +200,7 @@ def test_files_that_do_not_belong_are_left_out_and_named(tmp_path, capsys):
     assert load_data(tmp_path / "a.zip").id == load_data((X, Y)).id
     printed = capsys.readouterr()
     assert printed.out == "" and "Left out 5 files" in printed.err
-    assert all(f"  {name}: " in printed.err for name in [*strays, "9/"])
+    assert all(f" {name}" in printed.err for name in [*strays, "9/"])
 
 
 def test_what_is_ambiguous_is_refused_until_it_is_chosen(tmp_path):
@@ -294,6 +294,14 @@ def test_a_table_that_may_be_sideways_says_so(labels, turn, is_in_doubt, tmp_pat
     (tmp_path / "a.csv").write_bytes(table(labels, X))
     load_data(tmp_path / "a.csv", turn=turn)
     assert ("which way is up" in capsys.readouterr().err) == is_in_doubt
+
+
+def test_many_stray_files_do_not_hide_the_pictures_that_were_left_out(tmp_path, capsys):
+    strays = {f"code/{n}.py": b"#" for n in range(30)} | {"4/blank.png": png(X[0] * 0)}
+    (tmp_path / "a.zip").write_bytes(zipped(pictures("{y}/{n}.png") | strays))
+    load_data(tmp_path / "a.zip")
+    printed = capsys.readouterr().err
+    assert "and 25 more: It is not a picture" in printed and "4/blank.png: It is blank" in printed
 
 
 def test_a_saved_set_changes_only_as_chosen():

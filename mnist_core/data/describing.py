@@ -8,7 +8,7 @@ from mnist_core.data.names import listed, natural_order
 from mnist_core.data.scanning import Scan
 from mnist_core.words import counted
 
-MOST_FILES_PRINTED = 20
+MOST_REASONS, MOST_FILES_PRINTED = 20, 5
 USUAL_REPEATS = 0.1  # The share of test images that may match a training image by chance.
 FRAMINGS = {"keep": "Kept as they are", "crop": "Cropped and centred", "resize": "Only resized"}
 PLACES = {GIVEN: "The labels", "folder": "Folders", "name": "File names", "word": "File names"}
@@ -52,6 +52,19 @@ def warnings_about(done: Import) -> list[str]:
     return warnings
 
 
+def by_reason(left_out: dict[str, str]) -> list[tuple[str, list[str]]]:
+    """The commonest reasons, each with its files."""
+    paths = defaultdict(list)
+    for path, reason in left_out.items():
+        paths[reason].append(path)
+    return sorted(paths.items(), key=lambda group: -len(group[1]))[:MOST_REASONS]
+
+
+def some_of(paths: list[str], most: int) -> str:
+    more = len(paths) - most
+    return ", ".join(paths[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def report(scan: Scan, done: Import) -> str:
     """For a terminal. It names each choice as `load_data` and the command do."""
     data, choices, sources = done.dataset, done.choices, sources_in_words(scan)
@@ -65,10 +78,9 @@ def report(scan: Scan, done: Import) -> str:
         f"  turn: {'on' if choices.turn else 'off'}",
         *warnings_about(done),
     ]
-    if left_out := list(done.left_out.items()):
-        lines.append(f"Left out {counted(len(left_out), 'file')}:")
-        lines.extend(f"  {path}: {reason}" for path, reason in left_out[:MOST_FILES_PRINTED])
-        if len(left_out) > MOST_FILES_PRINTED:
-            lines.append(f"  and {len(left_out) - MOST_FILES_PRINTED:,} more.")
+    if done.left_out:
+        lines.append(f"Left out {counted(len(done.left_out), 'file')}:")
+        for reason, paths in by_reason(done.left_out):
+            lines.append(f"  {some_of(paths, MOST_FILES_PRINTED)}: {reason}")
     # A file's name could hold a terminal's control codes.
     return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)

@@ -1,12 +1,16 @@
 """Bringing in a data set: choosing its files, and correcting what was guessed about them."""
 
-from collections import defaultdict
-
 from markupsafe import Markup
 
 from mnist_core.data.assembling import Import
 from mnist_core.data.dataset import Dataset
-from mnist_core.data.describing import FRAMINGS, sources_in_words, warnings_about
+from mnist_core.data.describing import (
+    FRAMINGS,
+    by_reason,
+    some_of,
+    sources_in_words,
+    warnings_about,
+)
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.data.names import as_typed
 from mnist_core.ui.html import NOTHING, join, note, notice, row, table, tag
@@ -20,7 +24,7 @@ from mnist_core.ui.site import Preview
 from mnist_core.words import counted
 
 PREVIEWED_IMAGES = 8
-MOST_REASONS, MOST_FILES_LISTED = 20, 50
+MOST_FILES_LISTED = 50
 
 
 def import_panel(visit: Visit) -> Markup:
@@ -103,20 +107,12 @@ def naming(held: Preview) -> Markup:
 def left_out(result: Import) -> Markup:
     if not result.left_out:
         return NOTHING
-    by_reason = defaultdict(list)
-    for path, reason in result.left_out.items():
-        by_reason[reason].append(path)
     lines = (
-        tag("li", tag("b", reason), " ", some_of(paths))
-        for reason, paths in list(by_reason.items())[:MOST_REASONS]
+        tag("li", tag("b", reason), " ", some_of(paths, MOST_FILES_LISTED))
+        for reason, paths in by_reason(result.left_out)
     )
     title = tag("summary", f"{counted(len(result.left_out), 'file')} left out")
     return tag("details.left-out", title, tag("ul", lines))
-
-
-def some_of(paths: list[str]) -> str:
-    more = len(paths) - MOST_FILES_LISTED
-    return ", ".join(paths[:MOST_FILES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def first_images(data: Dataset) -> Markup:
