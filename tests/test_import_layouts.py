@@ -304,6 +304,10 @@ def test_many_stray_files_do_not_hide_the_pictures_that_were_left_out(tmp_path, 
     assert "and 25 more: It is not a picture" in printed and "4/blank.png: It is blank" in printed
 
 
+def test_a_chosen_folder_gives_the_set_its_whole_name():
+    assert import_files(pictures("Year 9 images/{y}/{n}.png")).name == "Year 9 images"
+
+
 def test_a_saved_set_changes_only_as_chosen():
     data = load_data((X, Y))
     scan = scan_upload({"a.npz": dataset_bytes(data)})

@@ -20,7 +20,7 @@ from mnist_core.data.from_arrays import from_arrays
 from mnist_core.data.from_idx import is_idx
 from mnist_core.data.gathering import LISTS_CLASSES, found_in, gather
 from mnist_core.data.limits import MAX_NAME_LENGTH
-from mnist_core.data.names import listed, set_name, tidy
+from mnist_core.data.names import listed, set_name, shared_start, tidy
 from mnist_core.data.scanning import UNNAMED, Scan, scan
 from mnist_core.data.sources import File, checked, in_folder, on_disk, reading, unpacked, uploaded
 from mnist_core.errors import DigitLabError
@@ -137,6 +137,8 @@ def name_for(files: list[File], folder: str = "") -> str:
     """What the files' names have in common, or else their folder's name."""
     if len(files) == 1:
         return os.path.splitext(files[0].name)[0]
+    if wrapping := shared_start([file.path for file in files], "/"):
+        return wrapping.partition("/")[0]
     starts = {set_name(file.path.split("/")[0]) for file in files}
     return (starts.pop() if len(starts) == 1 else "") or folder
 
