@@ -139,6 +139,11 @@ PARTS = {
         pictures("{y}/train/{n}.png") | pictures("{y}/test/{n}.png", X_TEST, Y_TEST)
     ),
     "names": lambda: pictures("train/{y}.{n}.png") | pictures("test/{y}.{n}.png", X_TEST, Y_TEST),
+    "a table of only the training part": lambda: (
+        pictures("{word}/{n}.png")
+        | pictures("test/{word}/t{n}.png", X_TEST, Y_TEST)
+        | {"data.csv": table(list(pictures("{word}/{n}.png")), Y)}
+    ),
     "tables": lambda: {"train/a.csv": table(Y, X), "test/a.csv": table(Y_TEST, X_TEST)},
     "pairs": lambda: {
         f"k-{name}.npz": saved(np.savez, values)
@@ -195,7 +200,7 @@ def test_files_that_do_not_belong_are_left_out_and_named(tmp_path, capsys):
     assert load_data(tmp_path / "a.zip").id == load_data((X, Y)).id
     printed = capsys.readouterr()
     assert printed.out == "" and "Left out 5 files" in printed.err
-    assert all(f"  {name}: " in printed.err for name in [*strays, "9/"])
+    assert all(f" {name}" in printed.err for name in [*strays, "9/"])
 
 
 def test_what_is_ambiguous_is_refused_until_it_is_chosen(tmp_path):
@@ -260,6 +265,47 @@ def test_doodles_that_fill_their_frame_are_not_cropped_again():
     data = load_data(((doodles, Y), (doodles, Y)))
     assert np.array_equal(data.train.images, doodles)
     assert np.array_equal(to_image(png(doodles[0]), data.framed), doodles[0])
+
+
+@pytest.mark.parametrize("paper", [0, 255])
+def test_bold_ink_that_covers_most_of_its_picture_is_not_taken_for_paper(paper):
+    def ring(width):
+        blank = np.full((32, 32), paper, np.uint8)
+        return png(cv2.circle(blank, (16, 16), 15 - width // 2, 255 - paper, width))
+
+    thin = {f"thin/{n}.png": ring(2) for n in range(5)}
+    data = import_files(thin | {"bold/1.png": ring(8)})
+    [bold] = data.train.images[data.train.labels == 0]
+    assert bold[14, 14] == bold[5, 5] == 0 and bold[14, 6] > 200
+
+
+def test_a_test_part_that_repeats_the_training_images_is_pointed_out(capsys):
+    load_data(((X, Y), (X_TEST, Y_TEST)))
+    assert "also training images" not in capsys.readouterr().err
+    load_data(((X, Y), (SOME.images[30:42], SOME.labels[30:42])))
+    assert "50% of the test images are also training images" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("labels", "turn", "is_in_doubt"),
+    [(Y, None, False), (Y + 10, None, True), (Y + 1, None, True), (Y + 10, False, False)],
+)
+def test_a_table_that_may_be_sideways_says_so(labels, turn, is_in_doubt, tmp_path, capsys):
+    (tmp_path / "a.csv").write_bytes(table(labels, X))
+    load_data(tmp_path / "a.csv", turn=turn)
+    assert ("which way is up" in capsys.readouterr().err) == is_in_doubt
+
+
+def test_many_stray_files_do_not_hide_the_pictures_that_were_left_out(tmp_path, capsys):
+    strays = {f"code/{n}.py": b"#" for n in range(30)} | {"4/blank.png": png(X[0] * 0)}
+    (tmp_path / "a.zip").write_bytes(zipped(pictures("{y}/{n}.png") | strays))
+    load_data(tmp_path / "a.zip")
+    printed = capsys.readouterr().err
+    assert "and 25 more: It is not a picture" in printed and "4/blank.png: It is blank" in printed
+
+
+def test_a_chosen_folder_gives_the_set_its_whole_name():
+    assert import_files(pictures("Year 9 images/{y}/{n}.png")).name == "Year 9 images"
 
 
 def test_a_saved_set_changes_only_as_chosen():
