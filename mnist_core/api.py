@@ -35,7 +35,7 @@ from mnist_core.runs.summary import summary_of
 from mnist_core.runs.sweeps import Spread, spreads, sweep_trials, verdict
 from mnist_core.settings.presets import from_preset, suited_to
 from mnist_core.settings.settings import Settings
-from mnist_core.words import counted, percent
+from mnist_core.text import counted, percent
 from mnist_core.workers.control import Control, lanes
 
 if TYPE_CHECKING:

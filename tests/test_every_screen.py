@@ -123,7 +123,7 @@ def students_screens(page, url):
     page.get_by_label("Open a model").set_input_files(ROOT / "tests/models/keras2-tf-nn.h5")
     opening(None, ("Close this message", "It belongs to mnist"))
     yield "opened-model", None
-    opening(None, ("Remove it", "Finished in"))
+    opening(None, ("Remove it", "is not touched"), ("Yes, remove it", "Finished in"))
 
 
 def teachers_screens(page):

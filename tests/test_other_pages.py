@@ -83,6 +83,8 @@ def test_own_symbols_are_drawn_trained_downloaded_and_imported_again(server, vis
     button(page, "Train").click()
     expect(page.get_by_text("Finished in")).to_be_visible(timeout=120_000)
     expect(page.get_by_text("none is kept for a test")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Learning rate")).not_to_have_value("", timeout=5000)
+    expect(page.get_by_role("slider", name="Epochs")).not_to_have_value("1")
     button(page, "Clear").click()
     draw(page, 7)
     expect(answer(page)).to_have_text("<b>hook</b>")

@@ -1,8 +1,10 @@
 """Models as people have them: the page, the command and the API all read them rightly."""
 
 import csv
+import io
 import subprocess
 import sys
+import zipfile
 from dataclasses import replace
 
 import keras
@@ -17,6 +19,7 @@ from mnist_core import DigitLabError
 from mnist_core.data.built_in import mnist
 from mnist_core.data.dataset import DIGIT_NAMES, Dataset, Examples
 from mnist_core.images.scales import pixel_scales
+from mnist_core.keras_io.files import is_meant_as_a_model
 from mnist_core.lab.opening import open_keras_file, reassign
 from mnist_core.teaching.preparing import preprocess_code, stages, which_step_mattered
 
@@ -91,6 +94,8 @@ def test_a_strangers_model_of_other_things_is_scored_only_on_its_own_data(
     assert mnist_core.load_model(path, data=data).data == "signs"
     model = opened(desk, path)
     assert model.test_accuracy is None
+    with pytest.raises(DigitLabError, match="little better than guessing"):
+        reassign(desk, model.id, "mnist", "")
     reassign(desk, model.id, desk.keep_import(data, "signs"), "")
     assert desk.models.saved[model.id].test_accuracy == pytest.approx(result.test_accuracy)
 
@@ -108,9 +113,8 @@ def test_the_steps_show_what_mattered_and_their_code_reads_photos_and_drawings(r
                 model.pixel_scale.apply(found[-1].image[None])[0],
                 atol=1e-4,
             )
-            assert ("mattered" in which_step_mattered(found)) == (
-                len({each.answer for each in found}) > 1
-            )
+            has_changed = found[0].answer != found[-1].answer
+            assert ("mattered" in which_step_mattered(found)) == has_changed
             for each in (found[0], found[-1]):
                 right[each.name] += each.answer == digit
     assert right["Only resized"] < 20 < 40 < right["Scaled"]
@@ -148,3 +152,51 @@ def test_a_model_of_uncropped_images_on_black_reads_pictures_on_paper(not_digits
         [digit] = mnist_core.predict(on_paper, model).digits
         assert np.allclose(digit.image, image, atol=6)
         assert np.allclose(255 * names["preprocess"](on_paper), image, atol=6)
+
+
+def test_the_copied_code_reads_a_clear_background_and_a_photo_on_its_side(random):
+    copied, ink = {}, np.pad(written("7", random), 40)
+    exec(preprocess_code(mnist_core.load_model()), copied)
+    expected = copied["preprocess"](Image.fromarray(255 - ink))
+    clear = Image.fromarray(np.dstack([0 * ink] * 3 + [ink]))
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(255 - ink)).save(file, "JPEG", exif=exif, quality=95)
+    for picture in (clear, Image.open(file)):
+        assert np.abs(copied["preprocess"](picture) - expected).mean() < 0.02
+
+
+@pytest.mark.parametrize("name", ["raw-pixels.keras", "minus-one-to-one.keras", "keras2.h5"])
+def test_the_scale_that_is_found_on_harder_images_scores_as_well(name):
+    hard = mnist_core.load_data("many-hands")
+    own = replace(hard, name="mine", train=hard.train[:3000])
+    models = [mnist_core.load_model(MODELS / name, data=data) for data in (None, hard, own)]
+    assert np.ptp([model.accuracy(mnist().test) for model in models]) < 0.01
+
+
+@pytest.mark.parametrize("first", ["Conv2D", "Flatten", "ZeroPadding2D"])
+def test_a_model_of_colour_pictures_is_given_grey_in_each_channel(first, tmp_path):
+    layer = getattr(keras.layers, first)(*([4, 3] if first == "Conv2D" else []))
+    rest = keras.layers.Flatten(), keras.layers.Dense(3, "softmax")
+    model = keras.Sequential([keras.Input((28, 28, 3)), layer, *rest])
+    model.save(tmp_path / "colour.keras")
+    images = mnist().train.images[:5]
+    with pytest.warns(UserWarning, match="not known"):
+        ours = mnist_core.load_model(tmp_path / "colour.keras").probabilities(images)
+    assert np.allclose(ours, model(np.stack([images / 255] * 3, axis=-1)), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("inside", "words"),
+    [
+        ("a/model.h5", "Unpack the zip"),
+        ("a/saved_model.pb", "SavedModel"),
+        ("a/config.json", "a folder"),
+    ],
+)
+def test_a_zip_around_a_model_is_named_for_what_it_is(desk, inside, words):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(inside, "")
+    assert is_meant_as_a_model("mine.zip", file.getvalue())
+    with pytest.raises(DigitLabError, match=words):
+        open_keras_file(desk, "mine.zip", file.getvalue())

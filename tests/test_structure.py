@@ -10,7 +10,7 @@ LOWEST_FIRST = (
     *(
         "errors",
         "files",
-        "words",
+        "text",
         "images",
         "data",
         "network",

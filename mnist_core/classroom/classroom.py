@@ -13,7 +13,7 @@ from mnist_core.lab.collection import create_collection, open_collection
 from mnist_core.lab.datasets import CLASS_DATA
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.lab import OWNER, Lab
-from mnist_core.words import counted
+from mnist_core.text import counted
 
 MAX_VISITORS = 120
 MAX_DESKS = 500

@@ -10,7 +10,7 @@ from mnist_core.lab.coursework import NOTES, Work
 from mnist_core.lab.hand_ins import HandIn, hand_ins, handed_in_report
 from mnist_core.teaching.course import LESSONS, NUMBERS
 from mnist_core.teaching.lesson import Lesson
-from mnist_core.words import as_csv, file_name
+from mnist_core.text import as_csv, file_name
 
 
 def class_guesses(classroom: Classroom, lesson: Lesson) -> dict[str, int]:

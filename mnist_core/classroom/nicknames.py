@@ -2,7 +2,7 @@
 
 from mnist_core.classroom.register import Register
 from mnist_core.errors import DigitLabError
-from mnist_core.words import tidy_name
+from mnist_core.text import tidy_name
 
 MAX_NICKNAME_LENGTH = 24
 KEPT_OFF = "Your teacher has taken you off the board."

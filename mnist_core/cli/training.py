@@ -19,7 +19,7 @@ from mnist_core.settings.presets import DEFAULT_PRESET, PRESETS, from_preset
 from mnist_core.settings.rules import Rule
 from mnist_core.settings.settings import RULES
 from mnist_core.teaching.diagnosis import diagnose
-from mnist_core.words import counted, percent
+from mnist_core.text import counted, percent
 from mnist_core.workers.control import Control
 
 RESULT_KEYS = ("parameters", "test_accuracy", "test_loss", "history", "train_seconds", "classes")

@@ -6,7 +6,7 @@ from mnist_core.data.assembling import Import
 from mnist_core.data.found import GIVEN
 from mnist_core.data.names import listed, natural_order
 from mnist_core.data.scanning import Scan
-from mnist_core.words import counted
+from mnist_core.text import counted
 
 MOST_REASONS, MOST_FILES_PRINTED = 20, 5
 USUAL_REPEATS = 0.1  # The share of test images that may match a training image by chance.

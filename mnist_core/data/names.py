@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from mnist_core.data.dataset import MAX_CLASSES, MIN_CLASSES
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
-from mnist_core.words import counted, tidy_name
+from mnist_core.text import counted, tidy_name
 
 LABEL_HEADINGS = {"label", "labels", "class", "target", "y", "digit", "category"}
 PARTS = {

@@ -4,6 +4,12 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 
+def upright(picture: Image.Image) -> Image.Image:
+    """Phones store photos on their side, and a web page's canvas has a clear background."""
+    picture = ImageOps.exif_transpose(picture).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", picture.size, "grey"), picture)
+
+
 def inverted(picture: Image.Image) -> Image.Image:
     """White ink on black paper."""
     picture = ImageOps.contain(picture.convert("L"), (200, 200))

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_MEGABYTES = 100  # An optimiser's state can make the file four times the size of its weights.
 MAX_JSON_MEGABYTES = 2
+FEW_FILES = 12
 ABOUT_FILE = "digit_lab.json"
 
 HDF5_START, ZIP_START = b"\x89HDF\r\n\x1a\n", b"PK"
@@ -43,8 +44,10 @@ OTHER_FORMATS = {  # Each with the ends of its files' names, and the way out.
         (".index", ".ckpt", ".safetensors", ".data-00000-of-00001"),
         f"Build the model, call model.load_weights on this file, and {SAVE_IT}.",
     ),
+    "a zip with a model in it": ((), "Unpack the zip, and open the model's own file."),
+    "a model that was saved as a folder": ((), f"Load it in Keras, and {SAVE_IT}."),
 }
-SAVED_MODEL, ONNX, TFLITE, PYTORCH, PICKLE, WEIGHTS_ONLY = OTHER_FORMATS
+SAVED_MODEL, ONNX, TFLITE, PYTORCH, PICKLE, WEIGHTS_ONLY, ZIPPED, KERAS_FOLDER = OTHER_FORMATS
 DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError),
     *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError),
@@ -75,7 +78,7 @@ class SavedFile:
 
 def model_file(path: Path) -> bytes:
     if path.is_dir():
-        raise refusal(SAVED_MODEL if any(path.glob("saved_model.pb*")) else None)
+        raise refusal(kind_holding([each.name for each in path.glob("*.[pj]*")]))
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -124,14 +127,20 @@ def from_zip(content: bytes) -> Iterator[SavedFile]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         names = archive.namelist()
         if "config.json" not in names:
-            ends = {"saved_model.pb": SAVED_MODEL, "data.pkl": PYTORCH, ".h5": WEIGHTS_ONLY}
-            raise refusal(next((ends[end] for end in ends for n in names if n.endswith(end)), None))
+            raise refusal(kind_holding(names))
         if sum(member.file_size for member in archive.infolist()) > MAX_MEGABYTES * 1e6:
             raise OnlyKerasCan(f"The model is over {MAX_MEGABYTES} MB. Use a smaller one.")
         about = read_json(archive, ABOUT_FILE) if ABOUT_FILE in names else None
         with hdf5(archive.read("model.weights.h5")) as file:
             arrays = renumbered(arrays_in(file))
             yield SavedFile(read_json(archive, "config.json"), arrays, about=about)
+
+
+def kind_holding(names: list[str]) -> str | None:
+    """What a zip or a folder with these files is, if it is not a .keras file."""
+    ends = {"saved_model.pb": SAVED_MODEL, "data.pkl": PYTORCH, "config.json": KERAS_FOLDER}
+    ends |= {"model.weights.h5": WEIGHTS_ONLY, ".keras": ZIPPED, ".h5": ZIPPED}
+    return next((ends[end] for end in ends for name in names if name.endswith(end)), None)
 
 
 def hdf5(content: bytes) -> "h5py.File":
@@ -192,8 +201,14 @@ def format_of(content: bytes, name: str) -> str | None:
     )
 
 
-def is_a_models_name(name: str) -> bool:
-    return name.lower().endswith(MODEL_SUFFIXES) or format_of(b"", name) is not None
+def is_meant_as_a_model(name: str, content: bytes) -> bool:
+    """A zip of many files is data, even if someone's model is among them."""
+    if name.lower().endswith(MODEL_SUFFIXES) or format_of(content, name):
+        return True
+    with suppress(*DAMAGE), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        names = archive.namelist()
+        return len(names) < FEW_FILES and kind_holding(names) is not None
+    return False
 
 
 def refusal(kind: str | None) -> DigitLabError:

@@ -30,10 +30,12 @@ from mnist_core.network.layers import (
     output_shape,
 )
 
+IN_COLOUR = (*IMAGE_SHAPE, 3)
 INPUTS: dict[Shape, Layers] = {
     IMAGE_SHAPE: (),
     (prod(IMAGE_SHAPE),): (Flatten(),),
     (*IMAGE_SHAPE, 1): (AS_ONE_CHANNEL,),
+    IN_COLOUR: (AS_ONE_CHANNEL,),
     (prod(IMAGE_SHAPE), 1): (Reshape((prod(IMAGE_SHAPE), 1)),),
     (1, *IMAGE_SHAPE): (Reshape((1, *IMAGE_SHAPE)),),
 }
@@ -77,7 +79,9 @@ USUAL_OPTIONS: dict[str, list[object]] = {
 
 def described(parts: list[Part]) -> list[tuple[Layer, Part | None]]:
     """Our layers, each with the part that it stands for."""
-    own: list[tuple[Layer, Part | None]] = [(layer, None) for layer in input_layers(parts[0])]
+    own: list[tuple[Layer, Part | None]] = [
+        (layer, None) for layer in INPUTS[input_shape(parts[0])]
+    ]
     for part in parts:
         check_supported(part)
         if part.kind not in {*ONLY_IN_TRAINING, "InputLayer"}:
@@ -85,17 +89,27 @@ def described(parts: list[Part]) -> list[tuple[Layer, Part | None]]:
     return own
 
 
-def input_layers(first: Part) -> Layers:
-    """What turns our 28×28 image into the shape that the model takes."""
+def input_shape(first: Part) -> Shape:
     if not (given := first.config.get("batch_shape") or first.config.get("batch_input_shape")):
         raise OnlyKerasCan(
             "The model does not say what it takes. Begin it with keras.Input((28, 28))."
         )
     if (shape := tuple(given[1:])) not in INPUTS:
         raise OnlyKerasCan(
-            f"The model takes inputs of shape {shape}. Use (784,), (28, 28) or (28, 28, 1)."
+            f"The model takes inputs of shape {shape}. Use one that takes 28×28 pixels."
         )
-    return INPUTS[shape]
+    return shape
+
+
+def reader_of_colour(parts: list[Part]) -> Part | None:
+    """Grey is three equal channels, so this layer's weights for the three can be added up."""
+    if input_shape(parts[0]) != IN_COLOUR:
+        return None
+    each_channel_alone = {*ONLY_IN_TRAINING, "InputLayer", "Rescaling", "Flatten", "Dropout"}
+    first = next(part for part in parts if part.kind not in each_channel_alone)
+    if first.kind not in ("Conv2D", "Dense"):
+        raise OnlyKerasCan("A model of colour pictures must begin with Conv2D or Dense.")
+    return first
 
 
 def check_supported(part: Part) -> None:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import prod
 
 import msgspec
 import numpy as np
@@ -10,7 +11,7 @@ from mnist_core.data.names import check_classes
 from mnist_core.errors import DigitLabError
 from mnist_core.images.pixels import Floats
 from mnist_core.keras_io.files import ABOUT_FILE, OnlyKerasCan, SavedFile, opened
-from mnist_core.keras_io.layers import described, ending_in_softmax, folded
+from mnist_core.keras_io.layers import described, ending_in_softmax, folded, reader_of_colour
 from mnist_core.keras_io.limits import check_size
 from mnist_core.keras_io.structure import Part, array_paths, parts_of
 from mnist_core.network.layers import Layer, Shape, summarise
@@ -80,12 +81,14 @@ def read_weights(
     file: SavedFile, parts: list[Part], own: list[tuple[Layer, Part | None]]
 ) -> list[Floats]:
     """In our order. HDF5 can declare huge arrays, so each shape is checked first."""
-    paths = array_paths(file, parts)
+    paths, in_colour = array_paths(file, parts), reader_of_colour(parts)
 
     def read(part: Part, name: str, shape: Shape) -> Floats:
         if (part, name) not in paths:
             return np.full(shape, ABSENT.get(name, part.config.get(name)), np.float32)
         array = file.arrays[paths[part, name]]
+        if part is in_colour and name == "kernel" and array.size == 3 * prod(shape):
+            return array[()].reshape(*shape[:-1], 3, shape[-1]).sum(axis=-2, dtype=np.float32)
         if array.shape != shape and not (part.kind == "Normalization" and array.size == 1):
             raise ValueError(f"{name} has the shape {array.shape}.")
         return np.broadcast_to(array[()], shape).astype(np.float32)

@@ -19,7 +19,7 @@ from mnist_core.network.network import Network
 MOST_IMAGES, FIRST_IMAGES, FEWEST_IMAGES = 2_000, 16, 64
 WORK_TO_SPEND = 4e9  # Multiplications that take about a sixth of a second.
 WORK_THROUGH_KERAS = 2e6  # For one image, as a guess.
-LEAD_OVER_CHANCE = 0.25
+LEAD_OVER_CHANCE, FAR_BEHIND = 0.25, 0.1  # In accuracy.
 
 # Larger inputs make a ReLU network surer, which lowers its loss until it makes a mistake. So
 # another scale must win clearly: its loss counts for more, with this much added for each image.
@@ -46,9 +46,10 @@ def mnist_candidate() -> Candidate:
 
 
 def candidate_for(data: Dataset) -> Candidate:
+    if is_built_in(data):  # MNIST's easier digits tell the scales apart best.
+        return replace(mnist_candidate(), name=data.name)
     some = data.train[:MOST_IMAGES]
     scales = pixel_scales(float(some.images.mean()), float(some.images.std()) or 1)
-    scales = pixel_scales() if is_built_in(data) else scales
     return Candidate(data.name, data.classes, data.framed, some, scales, data.on_black)
 
 
@@ -71,9 +72,15 @@ def belonging_to(model: AnyModel, data: Candidate, scale: str = "") -> AnyModel:
             f"The model gives {len(model.classes)} scores, but {data.name} has "
             f"{len(data.classes)} classes."
         )
-    return assigned(
-        model, data, scale_named(scale, data.scales) if scale else best_scale(model, data)[0]
-    )
+    if scale:
+        return assigned(model, data, scale_named(scale, data.scales))
+    found, accuracy = best_scale(model, data)
+    if accuracy < min(2.5 / len(data.classes), 1 / len(data.classes) + 0.1):
+        raise DigitLabError(
+            f"The model reads {data.name} little better than guessing, however the pixels are "
+            "scaled. Choose the data that it learned from."
+        )
+    return assigned(model, data, found)
 
 
 def assigned(model: AnyModel, data: Candidate, scale: PixelScale) -> AnyModel:
@@ -119,10 +126,23 @@ def best_scale(model: Model, data: Candidate) -> tuple[PixelScale, float]:
             totals[scale] += float(loss.sum())
             right[scale] += int(hits.sum())
         done, spent = done + len(more), spent + work * len(more) * len(totals)
-        lowest = min(totals.values())
-        totals = {each: total for each, total in totals.items() if total < lowest + OUT_OF_THE_RACE}
+        totals = still_racing(totals, right, done)
     best = min(totals, key=lambda scale: totals[scale])
     return best, right[best] / done
+
+
+def still_racing(
+    totals: dict[PixelScale, float], right: dict[PixelScale, int], images: int
+) -> dict[PixelScale, float]:
+    """On hard images, a scale that leaves the model unsure has a low loss. So hits come first."""
+    enough = max(right[each] for each in totals) - max(FAR_BEHIND * images, 5)
+    totals = {each: total for each, total in totals.items() if right[each] >= enough}
+    leader = min(totals, key=lambda each: totals[each])
+    return {
+        each: total
+        for each, total in totals.items()
+        if total < totals[leader] + OUT_OF_THE_RACE or right[each] > right[leader] + images / 20
+    }
 
 
 def results(model: Model, scale: PixelScale, examples: Examples) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from mnist_core.data.splitting import is_for_the_test, split
 from mnist_core.errors import DigitLabError
 from mnist_core.files import new_id, or_not_saved, read_each, read_json, write_json, writing
 from mnist_core.images.pixels import IMAGE_SHAPE, Pixels
-from mnist_core.words import tidy_name
+from mnist_core.text import tidy_name
 
 MAX_DRAWINGS = 2_000
 """By one person, in one collection."""

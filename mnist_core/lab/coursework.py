@@ -10,7 +10,7 @@ from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.errors import DigitLabError
 from mnist_core.files import hard_link, new_id, read_as, read_each, write_json
 from mnist_core.lab.merging import merged
-from mnist_core.words import tidy_name
+from mnist_core.text import tidy_name
 
 MAX_ANSWER_LENGTH = 4_000
 NOTES = "notes"

@@ -15,7 +15,7 @@ from mnist_core.errors import DigitLabError
 from mnist_core.files import new_id, or_not_saved, read_as, read_each, remove_folder, write_json
 from mnist_core.lab.collection import Collection, create_collection, open_collection
 from mnist_core.lab.frozen import FrozenData
-from mnist_core.words import tidy_name, unused_name
+from mnist_core.text import tidy_name, unused_name
 
 MAX_SETS = 50
 ROOM_FOR_A_NUMBER = len(" (50)")

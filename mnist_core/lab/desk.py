@@ -33,7 +33,7 @@ from mnist_core.runs.store import SECONDS_TO_UNDO, Run, RunRef, RunStore, link_m
 from mnist_core.runs.sweeps import sweep_trials
 from mnist_core.settings.presets import suited_to
 from mnist_core.settings.settings import RULES, Settings
-from mnist_core.words import tidy_name
+from mnist_core.text import tidy_name
 from mnist_core.workers.scheduler import Job, Wait
 from mnist_core.workers.trainings import Trainings
 

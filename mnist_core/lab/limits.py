@@ -10,7 +10,7 @@ from mnist_core.network.layers import MAX_PARAMETERS, Layers, count_parameters
 from mnist_core.runs.cost import expected_memory, expected_seconds
 from mnist_core.runs.plan import Plan
 from mnist_core.runs.record import Record
-from mnist_core.words import duration
+from mnist_core.text import duration
 
 
 @dataclass(frozen=True)

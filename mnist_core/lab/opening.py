@@ -16,7 +16,7 @@ from mnist_core.lab.models import SavedModel
 from mnist_core.network.evaluation import affordable
 from mnist_core.network.layers import count_parameters
 from mnist_core.network.network import Network
-from mnist_core.words import counted, tidy_name, unused_name
+from mnist_core.text import counted, tidy_name, unused_name
 
 MAX_OPENED_MODELS = 20
 

@@ -9,7 +9,7 @@ from mnist_core.runs.record import Record
 from mnist_core.runs.store import Run
 from mnist_core.settings.presets import DEFAULT_PRESET, nearest_preset, suited_to
 from mnist_core.settings.settings import RULES, Settings
-from mnist_core.words import counted
+from mnist_core.text import counted
 
 MOST_CHANGES_IN_A_LABEL = 2
 

@@ -18,7 +18,7 @@ from mnist_core.runs.record import Record
 from mnist_core.runs.store import Run
 from mnist_core.runs.sweeps import Spread
 from mnist_core.settings.settings import RULES
-from mnist_core.words import as_csv
+from mnist_core.text import as_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ import json
 from mnist_core.runs.code import keras_code
 from mnist_core.runs.record import Record
 from mnist_core.settings.settings import Settings
-from mnist_core.words import file_name
+from mnist_core.text import file_name
 
 WHY_IT_DIFFERS = (
     "Keras picks its own starting weights and order of images, so expect a score near the "

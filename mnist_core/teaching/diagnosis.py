@@ -9,7 +9,7 @@ from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.runs.divergence import usual_rate
 from mnist_core.runs.record import Record
 from mnist_core.settings.settings import RULES
-from mnist_core.words import counted, percent
+from mnist_core.text import counted, percent
 
 Kind = Literal[
     "ended badly",

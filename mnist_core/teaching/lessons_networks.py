@@ -11,7 +11,7 @@ from mnist_core.teaching.lesson import (
     accuracy_bars,
     quick,
 )
-from mnist_core.words import counted
+from mnist_core.text import counted
 
 STEPS = 8
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from mnist_core.images.pixels import Pixels
-from mnist_core.images.preprocess import blackened, centred, inverted, resized, thickened
+from mnist_core.images.preprocess import blackened, centred, inverted, resized, thickened, upright
 from mnist_core.images.scales import RAW, PixelScale
 from mnist_core.network.network import Network
 from mnist_core.reading.reader import Found
@@ -60,6 +60,8 @@ def stages(picture: Image.Image, network: Network) -> list[Stage]:
 def which_step_mattered(found: list[Stage]) -> str:
     """The last one to change the answer. Whether that answer is right, only the person knows."""
     last = found[-1].answer
+    if found[0].answer == last and any(each.answer != last for each in found):
+        return f"The answer changed on the way, but it ends as it began: {last}."
     for before, after in zip(found[-2::-1], found[::-1], strict=False):
         if before.answer != last:
             return f"“{after.name}” mattered: it turned the answer from {before.answer} to {last}."
@@ -68,7 +70,7 @@ def which_step_mattered(found: list[Stage]) -> str:
 
 def preprocess_code(network: Network) -> str:
     """The very functions that made the stages, and one that joins them for this model."""
-    steps = [inverted, centred, thickened] if network.framed else []
+    steps = [upright, inverted, centred, thickened] if network.framed else [upright]
     steps += [blackened] if network.on_black and not network.framed else []
     called = "picture"
     for step in steps:

@@ -15,6 +15,7 @@ from mnist_core.files import or_damaged
 from mnist_core.images.pixels import IMAGE_SHAPE, Floats, Pixels
 from mnist_core.images.scales import ZERO_TO_ONE, PixelScale
 from mnist_core.keras_io.files import HDF5_START
+from mnist_core.keras_io.layers import IN_COLOUR
 from mnist_core.network.activations import softmax
 from mnist_core.network.model import reads_digits
 from mnist_core.training.framework import keras
@@ -37,7 +38,9 @@ class KerasReader:
         return reads_digits(self)
 
     def probabilities(self, images: Pixels) -> Floats:
-        pixels = self.pixel_scale.apply(images).reshape(-1, *self.model.input_shape[1:])
+        shape = self.model.input_shape[1:]
+        channels = self.pixel_scale.apply(images).repeat(3 if shape == IN_COLOUR else 1, axis=-1)
+        pixels = channels.reshape(-1, *shape)
         scores = np.asarray(self.model(pixels, training=False), np.float32)
         if not np.isfinite(scores).all():
             raise DigitLabError("The model gives no numbers. Its training probably diverged.")
@@ -54,7 +57,8 @@ def reader_for(model: keras.Model) -> KerasReader:
     takes, gives = getattr(model, "input_shape", None), getattr(model, "output_shape", None)
     pixels = prod(side or 0 for side in takes[1:]) if isinstance(takes, tuple) else 0
     scores = gives[1] if isinstance(gives, tuple) and len(gives) == 2 else 0
-    if pixels != prod(IMAGE_SHAPE) or not MIN_CLASSES <= scores <= MAX_CLASSES:
+    is_taken = pixels == prod(IMAGE_SHAPE) or takes == (None, *IN_COLOUR)
+    if not is_taken or not MIN_CLASSES <= scores <= MAX_CLASSES:
         raise DigitLabError(
             f"The model must take 28×28 pixels and give {MIN_CLASSES} to {MAX_CLASSES} "
             f"scores, but it takes {takes} and gives {gives}."

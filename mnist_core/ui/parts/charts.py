@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from mnist_core.runs.curves import Curve, Range
 from mnist_core.runs.sweeps import Spread
+from mnist_core.text import percent
 from mnist_core.ui.html import NOTHING, tag
-from mnist_core.words import percent
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.insight import LitLayer, pushes
+from mnist_core.text import counted
 from mnist_core.ui.html import join, tag
 from mnist_core.ui.parts.diagram_layout import Column, Layout, Places
 from mnist_core.ui.parts.images import feature_maps_url, image_url
-from mnist_core.words import counted
 
 LEVELS = 5
 LINES_IN_ALL = 110

@@ -3,6 +3,7 @@
 from markupsafe import Markup
 from PIL import Image
 
+from mnist_core.images.pixels import Pixels
 from mnist_core.network.network import Network
 from mnist_core.teaching.preparing import preprocess_code, stages, which_step_mattered
 from mnist_core.ui.html import join, note, tag
@@ -10,8 +11,12 @@ from mnist_core.ui.parts.controls import button
 from mnist_core.ui.parts.images import pixels
 
 
-def preparing(picture: Image.Image, network: Network) -> Markup:
-    found = stages(picture, network)
+def preparing(picture: Image.Image, network: Network, image: Pixels | None) -> Markup:
+    """`image` is what Digit Lab's own, longer steps made of the picture."""
+    found, own = stages(picture, network), None
+    if image is not None:
+        own = network.classes[network.probabilities(image[None]).argmax()]
+    differs = own is not None and own != found[-1].answer
     steps = (
         pixels(
             each.image, join(each.name, tag("b", each.answer), f"{each.probability:.0%}"), ".medium"
@@ -23,9 +28,11 @@ def preparing(picture: Image.Image, network: Network) -> Markup:
         tag("h2", "Why might this model misread it in your own program?"),
         tag("div.steps", steps),
         tag("p.lead", which_step_mattered(found)),
+        differs and tag("p", f"With Digit Lab's own, longer steps, it answers {own}."),
         note(
-            "A model reads only images like those that it learned from, so Digit Lab prepares "
-            f"yours. This one wants pixels as: {network.pixel_scale.name}."
+            "A model reads only images like those that it learned from. These steps are short "
+            "enough to copy, and take one symbol, the first. This model wants pixels as: "
+            f"{network.pixel_scale.name}."
         ),
         tag(
             "details.code",

@@ -5,6 +5,7 @@ from markupsafe import Markup
 from mnist_core.lab.desk import Desk
 from mnist_core.runs.script import WHY_IT_DIFFERS
 from mnist_core.runs.store import Run
+from mnist_core.text import counted, duration
 from mnist_core.ui.html import NOTHING, join, note, tag
 from mnist_core.ui.live.actions import FIELD, call, change
 from mnist_core.ui.live.page import Timer
@@ -13,7 +14,6 @@ from mnist_core.ui.parts.charts import bar
 from mnist_core.ui.parts.controls import button, download, menu, slider
 from mnist_core.ui.parts.curves import moment_name
 from mnist_core.ui.parts.scene import Scene, StageState
-from mnist_core.words import counted, duration
 
 SECONDS_FOR_A_REPLAY, LONGEST_FRAME = 9, 0.6
 

@@ -27,6 +27,7 @@ class StageState:
     """The run that is being replayed."""
     is_correcting: bool = False
     is_unframed: bool = False
+    asked: str = ""
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from mnist_core.errors import DigitLabError
 from mnist_core.lab.hand_ins import handed_in_report
 from mnist_core.runs import export, script
 from mnist_core.runs.sweeps import spreads
+from mnist_core.text import file_name
 from mnist_core.ui.live.visit import Visit
 from mnist_core.ui.pages.lessons.report import report
 from mnist_core.ui.server.doors import door
 from mnist_core.ui.site import PERSON_HEADER, Site
-from mnist_core.words import file_name
 
 NO_SCRIPTS = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 

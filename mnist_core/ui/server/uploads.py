@@ -17,7 +17,7 @@ from mnist_core.data.choices import ImportChoices
 from mnist_core.data.from_pictures import is_picture
 from mnist_core.data.loading import scan_upload
 from mnist_core.errors import DigitLabError
-from mnist_core.keras_io.files import is_a_models_name
+from mnist_core.keras_io.files import is_meant_as_a_model
 from mnist_core.lab.opening import open_keras_file
 from mnist_core.reading.reader import in_picture
 from mnist_core.teaching.preparing import one_symbol
@@ -60,7 +60,9 @@ def open_model(visit: Visit, files: dict[str, bytes]) -> Reply:
 def take_dropped(visit: Visit, files: dict[str, bytes]) -> Reply:
     """A file's name says what it is for."""
     [first, *others] = files
-    if not others and is_a_models_name(first):
+    if all(is_meant_as_a_model(*each) for each in files.items()):
+        if others:
+            raise DigitLabError("Open one model at a time.")
         return open_model(visit, files)
     if not others and is_picture(first):
         return replace(read_picture(visit, files), go="numbers", change=Change({"tab": "upload"}))

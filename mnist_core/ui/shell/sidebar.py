@@ -13,9 +13,9 @@ from mnist_core.runs.plan import Plan
 from mnist_core.settings.links import to_query
 from mnist_core.settings.presets import PRESET_RULE, PRESETS, nearest_preset, suited_to
 from mnist_core.settings.settings import RULES
+from mnist_core.text import duration
 from mnist_core.ui.html import note, notice, tag
 from mnist_core.ui.live.actions import Reply
-from mnist_core.words import duration
 
 ALWAYS_SHOWN = ("hidden", "epochs", "dropout", "learning_rate")
 GROUPS = {
@@ -83,7 +83,10 @@ def more_settings(desk: Desk, plan: Plan | None, home_url: str) -> None:
 
 
 def showing(key: str, value: object) -> str:
-    """The desk is the truth. To set a widget that is already right would cut typing off."""
+    """The desk is the truth. To set a widget that is already right would cut typing off.
+
+    Each widget also has this value as its default, for a rerun that comes before it is drawn.
+    """
     if (
         st.session_state.is_new_page
         or key not in st.session_state
@@ -105,7 +108,7 @@ def preset_box(desk: Desk, plan: Plan | None) -> None:
     st.selectbox(
         PRESET_RULE.label,
         list(PRESETS),
-        index=None,
+        index=list(PRESETS).index(nearest) if is_unchanged else None,
         format_func=PRESET_RULE.show,
         key=showing("preset", nearest if is_unchanged else None),
         placeholder=f"{nearest}, changed",
@@ -124,6 +127,7 @@ def data_box(desk: Desk) -> None:
     st.selectbox(
         rule.label,
         names,
+        names.index(name),
         key=showing("setting_data", name),
         help=rule.help,
         filter_mode=None,
@@ -145,23 +149,23 @@ def setting_widget(desk: Desk, name: str, plan: Plan | None) -> None:
         st.selectbox(
             rule.label,
             options,
+            options.index(value),
             format_func=lambda each: rule.show(each) or "none",
             key=showing(key, value),
             filter_mode=None,
             **common,
         )
     elif isinstance(value, bool):
-        st.toggle(rule.label, key=showing(key, value), **common)
+        st.toggle(rule.label, value, key=showing(key, value), **common)
     elif rule.step:
         low, high, step = (type(value)(limit) for limit in (rule.low, rule.high, rule.step))
         unused = not chosen.settings.uses(name)
         st.slider(
-            rule.label, low, high, step=step, key=showing(key, value), disabled=unused, **common
+            rule.label, low, high, value, step, key=showing(key, value), disabled=unused, **common
         )
     else:
-        st.text_input(
-            rule.label, key=showing(key, refusal.text if refusal else rule.show(value)), **common
-        )
+        text = refusal.text if refusal else rule.show(value)
+        st.text_input(rule.label, text, key=showing(key, text), **common)
     if refusal:
         st.html(notice(refusal.message, problem=True))
 

@@ -5,6 +5,7 @@ from markupsafe import Markup
 from mnist_core.lab.hand_ins import hand_ins
 from mnist_core.lab.studying import attempt_at
 from mnist_core.teaching.course import LESSONS, NUMBERS
+from mnist_core.text import counted
 from mnist_core.ui.html import NOTHING, join, note, notice, row, tag
 from mnist_core.ui.live.actions import FIELD, call, change
 from mnist_core.ui.live.visit import Visit
@@ -12,7 +13,6 @@ from mnist_core.ui.pages.classroom import actions
 from mnist_core.ui.pages.classroom.own_desk import in_groups
 from mnist_core.ui.pages.classroom.state import State
 from mnist_core.ui.parts.controls import button, confirmation, download, form, text_box
-from mnist_core.words import counted
 
 HEADINGS = ("Student", "Lessons done", "Reports", "Training")
 

@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from mnist_core.classroom.board import ALL_DRAWINGS, LATEST_RUNS, TEST_DRAWINGS, Board
 from mnist_core.classroom.nicknames import KEPT_OFF, MAX_NICKNAME_LENGTH
+from mnist_core.text import counted, percent
 from mnist_core.ui.html import join, note, notice, row, table, tag
 from mnist_core.ui.live.actions import FIELD, call, change
 from mnist_core.ui.live.page import Page, View
@@ -15,7 +16,6 @@ from mnist_core.ui.pages.classroom.state import State
 from mnist_core.ui.parts import layout as parts
 from mnist_core.ui.parts.controls import button, form, labelled, select, tabs, text_box
 from mnist_core.ui.parts.header import header
-from mnist_core.words import counted, percent
 
 TEACHER_TABS = {"join": "Join and board", "students": "Students", "collection": "Class drawings"}
 DRAWINGS = {

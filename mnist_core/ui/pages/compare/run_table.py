@@ -12,6 +12,7 @@ from mnist_core.runs.curves import MEASURES
 from mnist_core.runs.experiments import Experiment
 from mnist_core.runs.store import Run
 from mnist_core.teaching.diagnosis import diagnose
+from mnist_core.text import counted, percent
 from mnist_core.ui.html import NOTHING, join, note, notice, row, table, tag
 from mnist_core.ui.live.actions import FIELD, call, change
 from mnist_core.ui.live.visit import Visit
@@ -19,7 +20,6 @@ from mnist_core.ui.pages.compare import actions
 from mnist_core.ui.pages.compare.state import State
 from mnist_core.ui.parts import charts, curves, progress
 from mnist_core.ui.parts.controls import button, checkbox, download, form, tabs, text_box
-from mnist_core.words import counted, percent
 
 TICKED_AT_FIRST, MOST_CHARTS, ROWS_AT_FIRST = 3, 12, 40
 HEADINGS = ("Run", "Validation", "Training", "Gap", "Rank", "Parameters", "Time")

@@ -4,6 +4,7 @@ from markupsafe import Markup
 
 from mnist_core.runs.sweeps import USUAL_VALUES, spreads, verdict
 from mnist_core.settings.settings import RULES
+from mnist_core.text import counted
 from mnist_core.ui.html import NOTHING, join, note, row, tag
 from mnist_core.ui.live.actions import FIELD, call, change
 from mnist_core.ui.live.page import Page, View
@@ -22,7 +23,6 @@ from mnist_core.ui.parts.controls import (
     text_box,
 )
 from mnist_core.ui.parts.header import header
-from mnist_core.words import counted
 
 TABS = {"runs": "Your runs", "sweep": "Sweep a setting"}
 SEEDS = {1: "1 seed", 3: "3 seeds"}

@@ -12,6 +12,7 @@ from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.images.pixels import Pixels
 from mnist_core.lab.collection import Collection, Drawing
 from mnist_core.lab.datasets import CLASS_DATA
+from mnist_core.text import counted
 from mnist_core.ui.html import NOTHING, join, note, notice, row, tag
 from mnist_core.ui.live.actions import FIELD, as_json, call, change
 from mnist_core.ui.live.visit import Visit, within
@@ -24,7 +25,6 @@ from mnist_core.ui.parts.controls import (
     select,
 )
 from mnist_core.ui.parts.images import gallery, pixels
-from mnist_core.words import counted
 
 PAGE_SIZE = 48
 ABOUT = {

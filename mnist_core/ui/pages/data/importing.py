@@ -13,6 +13,7 @@ from mnist_core.data.describing import (
 )
 from mnist_core.data.limits import MAX_NAME_LENGTH
 from mnist_core.data.names import as_typed
+from mnist_core.text import counted
 from mnist_core.ui.html import NOTHING, join, note, notice, row, table, tag
 from mnist_core.ui.live.actions import FIELD, call
 from mnist_core.ui.live.visit import Visit
@@ -21,7 +22,6 @@ from mnist_core.ui.pages.data.browsing import sizes
 from mnist_core.ui.parts.controls import button, checkbox, form, labelled, select, text_box, upload
 from mnist_core.ui.parts.images import gallery, pixels
 from mnist_core.ui.site import Preview
-from mnist_core.words import counted
 
 PREVIEWED_IMAGES = 8
 MOST_FILES_LISTED = 50

@@ -10,6 +10,7 @@ from mnist_core.lab.desk import Desk
 from mnist_core.lab.models import TUNED, Tuning
 from mnist_core.lab.scoring import Score, is_history_known, score_on_drawings, score_on_test
 from mnist_core.lab.tuning import changed_since, check_on_drawings
+from mnist_core.text import counted, percent
 from mnist_core.ui.html import NOTHING, join, note, notice, row, table, tag
 from mnist_core.ui.live.actions import call, change
 from mnist_core.ui.live.visit import Visit
@@ -19,7 +20,6 @@ from mnist_core.ui.parts.actions import draw_with
 from mnist_core.ui.parts.controls import (
     button,
 )
-from mnist_core.words import counted, percent
 
 MOST_DRAWINGS = 500
 

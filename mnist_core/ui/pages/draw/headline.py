@@ -6,9 +6,9 @@ from mnist_core.data.summary import FEWEST_TO_TRUST
 from mnist_core.lab.desk import Desk
 from mnist_core.lab.models import STARTER, UNTRAINED
 from mnist_core.runs.store import Run
+from mnist_core.text import counted, percent
 from mnist_core.ui.html import note, tag
 from mnist_core.ui.parts.scene import Scene
-from mnist_core.words import counted, percent
 
 
 def headline(scene: Scene) -> Markup:

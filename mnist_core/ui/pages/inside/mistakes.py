@@ -8,6 +8,7 @@ from mnist_core.images.pixels import Floats, Pixels
 from mnist_core.network.evaluation import Evaluation
 from mnist_core.network.quick_looks import map_view, survey
 from mnist_core.network.survey import class_places, last_hidden, on_map
+from mnist_core.text import counted
 from mnist_core.ui.html import card, join, note, row, tag
 from mnist_core.ui.live.actions import as_json, change
 from mnist_core.ui.live.visit import within
@@ -15,7 +16,6 @@ from mnist_core.ui.pages.inside.state import State
 from mnist_core.ui.parts.controls import chip
 from mnist_core.ui.parts.images import gallery, pixels
 from mnist_core.ui.parts.scene import Scene
-from mnist_core.words import counted
 
 MOST_IMAGES, MOST_CLASSES_IN_A_MATRIX, MOST_PAIRS = 20, 12, 24
 MAP_REACH, NAMES_REACH = 1.6, 1.5

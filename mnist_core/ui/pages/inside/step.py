@@ -14,6 +14,7 @@ from mnist_core.network.descent import SMALLEST_PROBABILITY, Step, cross_entropy
 from mnist_core.network.insight import laid_out
 from mnist_core.network.layers import Conv2D, Dense
 from mnist_core.network.network import Network
+from mnist_core.text import counted
 from mnist_core.ui.html import card, join, note, row, tag
 from mnist_core.ui.live.actions import FIELD, change
 from mnist_core.ui.live.visit import within
@@ -22,7 +23,6 @@ from mnist_core.ui.parts.charts import bar_chart
 from mnist_core.ui.parts.controls import button, labelled, select, terms
 from mnist_core.ui.parts.images import gallery, pixels, signed
 from mnist_core.ui.parts.scene import Scene
-from mnist_core.words import counted
 
 MOST_STEPS = 30
 NOTHING_TO_LEARN = 0.99

@@ -11,6 +11,7 @@ from mnist_core.network.network import Network
 from mnist_core.network.quick_looks import WORK_FOR_A_UNIT, quick_accuracy, surveyed
 from mnist_core.network.sums import strongest_sum
 from mnist_core.settings.settings import RULES
+from mnist_core.text import counted, percent
 from mnist_core.ui.html import card, join, note, row, table, tag
 from mnist_core.ui.live.actions import FIELD, change
 from mnist_core.ui.live.visit import within
@@ -19,7 +20,6 @@ from mnist_core.ui.parts.controls import button, labelled, select, slider
 from mnist_core.ui.parts.diagram import Unit
 from mnist_core.ui.parts.images import gallery, pixels, signed
 from mnist_core.ui.parts.scene import Scene
-from mnist_core.words import counted, percent
 
 TERMS_SHOWN, FAVOURITES = 3, 8
 

@@ -87,7 +87,7 @@ def view(visit: Visit, state: State) -> View:
         case "preparing":
             body = note("Draw something first.")
             if visit.strokes:
-                body = preparing(Image.fromarray(SQUARE.ink(visit.strokes)), network)
+                body = preparing(Image.fromarray(SQUARE.ink(visit.strokes)), network, scene.drawing)
     shown = stage(
         scene,
         network,

@@ -13,11 +13,11 @@ from mnist_core.runs.summary import RunSummary, summary_of
 from mnist_core.runs.sweeps import spreads, verdict
 from mnist_core.settings.presets import PRESETS, nearest_preset
 from mnist_core.teaching.course import LESSONS, NUMBERS
+from mnist_core.text import percent
 from mnist_core.ui.assets import asset
 from mnist_core.ui.html import NOTHING, join, note, table, tag
 from mnist_core.ui.pages.lessons.findings import finding_chart
 from mnist_core.ui.parts import charts, curves
-from mnist_core.words import percent
 
 MOST_RUNS_OFFERED = 12
 

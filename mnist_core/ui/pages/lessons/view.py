@@ -9,6 +9,7 @@ from mnist_core.lab.hand_ins import hand_ins
 from mnist_core.lab.studying import Attempt, attempt_at, next_seed
 from mnist_core.teaching.course import LESSONS, NUMBERS, PARTS
 from mnist_core.teaching.glossary import GLOSSARY
+from mnist_core.text import counted
 from mnist_core.ui.html import join, note, notice, row, tag
 from mnist_core.ui.live.actions import FIELD, as_json, call, change
 from mnist_core.ui.live.page import Page, View
@@ -31,7 +32,6 @@ from mnist_core.ui.parts.controls import (
     writing_box,
 )
 from mnist_core.ui.parts.header import header
-from mnist_core.words import counted
 
 TABS = {"": "The path", "report": "Your report", "glossary": "Glossary"}
 

@@ -62,7 +62,8 @@ def view(visit: Visit, state: State) -> View:
         aside = note("Your chosen model does not read digits, so the starter model answers here.")
     reading = read(found, network)
     if picture and state.shows_steps:
-        steps = preparing(picture.symbol, visit.desk.network(visit.desk.chosen_model()))
+        chosen = visit.desk.network(visit.desk.chosen_model())
+        steps = preparing(picture.symbol, chosen, found[0].image if found and not aside else None)
     else:
         asking = button(
             "Why might my own program misread it?", change(State, shows_steps=True), ".plain.link"
