@@ -40,12 +40,12 @@ CANVAS_IS_THERE = """[...document.querySelectorAll(".stBidiComponent div")]
 # Our answer may already be right when the pen lifts, so it is timed to the reply to that stroke.
 UNTIL_ANSWERED = """() => {
   let began;
-  addEventListener("pointerup", () => (began = performance.now()), { capture: true, once: true });
+  addEventListener("pointerup", (up) => (began = up.timeStamp), { capture: true, once: true });
   window.took = 0;
   const stop = () => (window.took = performance.now() - began);
   const send = (window.plainSend ??= WebSocket.prototype.send);
   WebSocket.prototype.send = function (text) {
-    const sent = began && text.includes?.('"is_down":false') && JSON.parse(text);
+    const sent = text.includes?.('"is_down":false') && JSON.parse(text);
     const onFrame = (event) => {
       if (JSON.parse(event.data).pen !== sent.number) return;
       this.removeEventListener("message", onFrame);
