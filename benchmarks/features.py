@@ -130,7 +130,8 @@ def sweeps(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
     def sweep() -> None:
         values = "; ".join(f"{rate:f}" for rate in rates)
         visitor.open("compare", tab="sweep")
-        visitor.call("compare.start_sweep", setting="learning_rate", values=values, seeds=1)
+        name = "learning_rate"
+        visitor.call("compare.start_sweep", setting=name, values=values, shown=name, seeds=1)
         visitor.wait_for(">Stop<", is_there=False)
 
     yield Case(
@@ -153,7 +154,7 @@ def stored_runs(visitor: Visitor, folder: Path, scale: int) -> Iterator[Case]:
     for first in range(0, 20 * scale, 20):
         seeds = "; ".join(map(str, range(first, first + 20)))
         visitor.open("compare", tab="sweep")
-        visitor.call("compare.start_sweep", setting="seed", values=seeds, seeds=1)
+        visitor.call("compare.start_sweep", setting="seed", values=seeds, shown="seed", seeds=1)
         visitor.wait_for(">Stop<", is_there=False)
     yield Case("Open Compare, with runs", str(20 * scale), lambda: visitor.open("compare"))
     yield Case("Open Draw, with runs", str(20 * scale), visitor.open)

@@ -235,3 +235,8 @@ def test_cores_are_counted_within_affinity_and_quota(tmp_path, monkeypatch, own,
     monkeypatch.setattr(cores, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(cores.os, "sched_getaffinity", lambda _: range(6), raising=False)
     assert cores.usable_cores() == expected
+
+
+def test_a_run_that_is_stopped_before_it_begins_just_ends():
+    record = train_run(new_record(WIDE), mnist(), should_stop=lambda: True).record
+    assert (record.status, record.snapshots, record.test_accuracy) == ("stopped", (), None)

@@ -59,7 +59,7 @@ def train_run(
             loop.fit(record.batches)
 
     record = recorder.record
-    if record.status in ("training", "diverged"):
+    if record.status in ("training", "diverged") or not record.snapshots:
         return Trained(model, record)
     is_as_checked = record.best in (None, record.batches) and not callbacks
     checked = loop.last_check.get(record.batches) if is_as_checked else None
