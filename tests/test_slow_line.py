@@ -46,6 +46,7 @@ def test_words_and_ticks_survive_a_second_tab_a_delay_and_a_cut(room, line, page
     train(page)
     open_page(page, "Lessons")
     button(page, "Your report").click()
+    expect(page).to_have_url(re.compile("lesson=report"))
     other = page.context.new_page()
     other.goto(page.url.replace(line.url, room.url))
     near, far = (tab.get_by_label("Notes") for tab in (other, page))
